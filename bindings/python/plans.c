@@ -1,0 +1,118 @@
+/* The loaded libraries, and the plans that calls reuse. The GIL guards both. */
+#include "module.h"
+
+#include <dlfcn.h>
+
+enum { SLOT_BITS = 11, MAX_LIBRARIES = 256 };
+
+static const weft_table *tables[MAX_LIBRARIES + 2] = {&weft_stock};
+static const weft_search search = {tables, WEFT_ISA_BEST};
+
+/* A new plan evicts whichever shares its slot, so memory stays bounded. */
+static kept_plan *slots[1 << SLOT_BITS], *latest;
+static PyTypeObject *kernel_type;
+
+const weft_search *current_search(void) {
+  return &search;
+}
+
+void key_list(plan_key *key, const weft_list *list) {
+  key->at[key->length++] = list->count;
+  for (int k = 0; k < list->count; k++) key->at[key->length++] = list->at[k];
+}
+
+static kept_plan **slot_of(const plan_key *key) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < key->length; i++) hash = ((hash << 7 | hash >> 57) ^ (uint64_t)key->at[i]) * 0x9e3779b97f4a7c15U;
+  return &slots[hash >> (64 - SLOT_BITS)];
+}
+
+void release_plan(kept_plan *kept) {
+  if (!kept || --kept->references) return;
+  weft_plan_free(kept->plan);
+  weft_graph_free(kept->graph);
+  PyMem_Free(kept);
+}
+
+static kept_plan *hand_out(kept_plan *kept) {
+  kept->references += 2;
+  release_plan(latest);
+  return latest = kept;
+}
+
+kept_plan *find_plan(const plan_key *key) {
+  kept_plan *kept = *slot_of(key);
+  const bool found = kept && kept->key.length == key->length && memcmp(kept->key.at, key->at, key->length * sizeof *key->at) == 0;
+  return found ? hand_out(kept) : NULL;
+}
+
+kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph, const weft_list *shape) {
+  kept_plan *kept = PyMem_Malloc(sizeof *kept), **slot = slot_of(key);
+  if (!kept) {
+    weft_plan_free(plan);
+    weft_graph_free(graph);
+    return (kept_plan *)PyErr_NoMemory();
+  }
+  *kept = (kept_plan){1, plan, graph, *shape, *key};
+  release_plan(*slot);
+  return hand_out(*slot = kept);
+}
+
+/* Planning an empty move checks a table's version. */
+static bool table_is_usable(const weft_table *table) {
+  weft_plan *plan;
+  weft_error error;
+  const weft_status status = weft_plan_move(&plan, &(weft_op){.kind = WEFT_EXPAND}, &(weft_tensor){.shape = {1, {0}}}, NULL, WEFT_SEARCH(table, &weft_stock), &error);
+  weft_plan_free(plan);
+  return succeeded(status, &error);
+}
+
+static bool add_table(const weft_table *table) {
+  size_t count = 0;
+  for (; tables[count]; count++) {
+    if (tables[count] == table) return true;
+  }
+  if (count > MAX_LIBRARIES) return PyErr_Format(PyExc_ValueError, "at most %d libraries can be loaded", MAX_LIBRARIES);
+  if (!table_is_usable(table)) return false;
+  memmove((void *)(tables + 1), (void *)tables, count * sizeof(weft_table *));
+  tables[0] = table;
+  for (int i = 0; i < 1 << SLOT_BITS; i++) {
+    release_plan(slots[i]);
+    slots[i] = NULL;
+  }
+  return true;
+}
+
+PyObject *load(PyObject *Py_UNUSED(module), PyObject *path) {
+  PyObject *bytes;
+  if (!PyUnicode_FSConverter(path, (void *)&bytes)) return NULL;
+  char real[PATH_MAX]; /* a bare name would make dlopen search the system's folders */
+  const bool exists = realpath(PyBytes_AS_STRING(bytes), real);
+  Py_DECREF(bytes);
+  if (!exists) return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path);
+  void *library = dlopen(real, RTLD_NOW | RTLD_LOCAL);
+  const weft_table *const *table = library ? dlsym(library, "weft_library") : NULL;
+  if (table && add_table(*table)) Py_RETURN_NONE;
+  if (!table) PyErr_Format(PyExc_ValueError, "this is not a library from `weft build`: %s", dlerror());
+  if (library) dlclose(library);
+  return NULL;
+}
+
+PyObject *describe_plan(const weft_plan *plan) {
+  const weft_choice choice = weft_plan_choice(plan);
+  char signature[4096];
+  weft_plan_signature(plan, signature, sizeof signature);
+  return PyObject_CallFunction((PyObject *)kernel_type, "((ssss))", choice.name, weft_tier_name(choice.tier), weft_isa_name(choice.isa), signature);
+}
+
+PyObject *last_kernel(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+  const weft_plan *plan = !latest ? NULL : latest->graph ? weft_graph_plan(latest->graph, 0) : latest->plan;
+  return plan ? describe_plan(plan) : Py_NewRef(Py_None);
+}
+
+bool add_kernel_type(PyObject *module) {
+  static PyStructSequence_Field fields[] = {{"name", NULL}, {"tier", NULL}, {"isa", NULL}, {"signature", NULL}, {NULL, NULL}};
+  static PyStructSequence_Desc description = {"weft.Kernel", "The kernel that planning chose.", fields, 4};
+  kernel_type = PyStructSequence_NewType(&description);
+  return kernel_type && PyModule_AddType(module, kernel_type) == 0;
+}

@@ -1,0 +1,128 @@
+/* Loads a compiled library, checks a kernel against a naive loop, and times it beside memcpy. */
+#include "host.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <time.h>
+
+enum { MARGIN = 256, HUGE_PAGE = 2 << 20 };
+
+typedef struct trial {
+  weft_move move;
+  weft_plan *plan;
+  uint8_t *memory[3];
+  uint8_t *src, *dst, *expected;
+  size_t dst_size; /* with a margin on each side */
+} trial;
+
+/* Bytes with no short period. Large buffers ask for huge pages, as NumPy's do. */
+static uint8_t *noise(size_t size, uint64_t seed) {
+  const size_t alignment = size >= 2 * (size_t)HUGE_PAGE ? HUGE_PAGE : 64;
+  size = (size + alignment) / alignment * alignment;
+  uint8_t *bytes = aligned_alloc(alignment, size);
+  if (bytes && alignment == HUGE_PAGE) madvise(bytes, size, MADV_HUGEPAGE);
+  for (size_t i = 0; bytes && i < size; i += sizeof seed) {
+    seed ^= seed << 13, seed ^= seed >> 7, seed ^= seed << 17;
+    memcpy(bytes + i, &seed, sizeof seed);
+  }
+  return bytes;
+}
+
+static bool prepare(trial *t) {
+  const weft_range from = weft_src_range(&t->move);
+  t->dst_size = (size_t)weft_dst_range(&t->move).high + 2 * (size_t)MARGIN;
+  t->memory[0] = noise((size_t)(from.high - from.low), 1);
+  t->memory[1] = noise(t->dst_size, 2);
+  t->memory[2] = noise(t->dst_size, 2);
+  if (!t->memory[0] || !t->memory[1] || !t->memory[2]) return false;
+  t->src = t->memory[0] - from.low;
+  t->dst = t->memory[1] + MARGIN;
+  t->expected = t->memory[2] + MARGIN;
+  return true;
+}
+
+/* `src` is NULL inside a constant border. */
+static void reference(const weft_move *move, int k, const uint8_t *src, uint8_t *dst) {
+  if (k == move->rank) {
+    if (src) memcpy(dst, src, (size_t)move->width);
+    for (int64_t i = 0; !src && i < move->width; i++) dst[i] = ((const uint8_t *)&move->fill)[i % 8];
+    return;
+  }
+  const weft_axis *axis = &move->axes[k];
+  for (int64_t i = 0; i < weft_total(axis); i++) {
+    const int64_t from = weft_fold(axis->border, i - axis->before, axis->extent);
+    reference(move, k + 1, src && from >= 0 ? src + from * axis->src : NULL, dst + i * axis->dst);
+  }
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static double time_once(const trial *t, bool copies, int64_t repeats) {
+  void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+  const size_t bytes = (size_t)weft_bytes_written(&t->move);
+  const double start = now();
+  for (int64_t i = 0; i < repeats; i++) {
+    if (copies) copy(t->dst, t->expected, bytes);
+    else weft_run(t->plan, t->src, t->dst);
+  }
+  return (now() - start) / (double)repeats;
+}
+
+/* The two take turns, each warming the cache for itself, and the least time of each counts. */
+static void race(lua_State *L, const trial *t, double budget) {
+  const int64_t repeats = 1 + (int64_t)(50e-6 / (time_once(t, false, 2) + 1e-9));
+  double best[2] = {1e9, 1e9};
+  const double end = now() + budget;
+  for (int round = 0; round < 2 || now() < end; round++) {
+    for (int turn = 0; turn < 6; turn++) {
+      const double seconds = time_once(t, turn >= 3, repeats);
+      if (seconds < best[turn >= 3]) best[turn >= 3] = seconds;
+    }
+  }
+  lua_pushnumber(L, best[0]);
+  lua_setfield(L, -2, "seconds");
+  lua_pushnumber(L, best[1]);
+  lua_setfield(L, -2, "memcpy_seconds");
+}
+
+static int report(lua_State *L, trial *t, double budget) {
+  if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
+  reference(&t->move, 0, t->move.kind == WEFT_MOVE ? t->src : NULL, t->expected);
+  weft_run(t->plan, t->src, t->dst);
+  const bool right = memcmp(t->memory[1], t->memory[2], t->dst_size) == 0;
+  lua_newtable(L);
+  lua_pushboolean(L, right);
+  lua_setfield(L, -2, "right");
+  host_set_string(L, "isa", weft_isa_name(weft_plan_choice(t->plan).isa));
+  if (right && budget > 0) race(L, t, budget);
+  return 1;
+}
+
+static int try_kernel(lua_State *L) {
+  static const char *const isas[] = {WEFT_ISA_NAMES, NULL};
+  const weft_table *tables[] = {lua_touserdata(L, 1), NULL};
+  const weft_search search = {tables, (weft_isa)luaL_checkoption(L, 4, NULL, isas)};
+  const double budget = luaL_checknumber(L, 5);
+  trial t = {0};
+  host_read_problem(L, 2, &t.move);
+  t.move.fill = (uint64_t)luaL_checkinteger(L, 3);
+  weft_error error;
+  const int results = weft_plan_canonical(&t.plan, &t.move, &search, &error) == WEFT_OK ? report(L, &t, budget) : host_fail(L, error.message);
+  weft_plan_free(t.plan);
+  for (int i = 0; i < WEFT_COUNT(t.memory); i++) free(t.memory[i]);
+  return results;
+}
+
+static int load_library(lua_State *L) {
+  void *library = dlopen(luaL_checkstring(L, 1), RTLD_NOW | RTLD_LOCAL);
+  const weft_table *const *table = library ? dlsym(library, "weft_library") : NULL;
+  if (!table) return host_fail(L, dlerror());
+  lua_pushlightuserdata(L, (void *)*table);
+  return 1;
+}
+
+const luaL_Reg host_trials[] = {{"load_library", load_library}, {"try_kernel", try_kernel}, {NULL, NULL}};

@@ -1,0 +1,44 @@
+--- Compiles a library into a shared object that needs nothing but libc.
+local files = require("weft.files")
+local process = require("weft.process")
+local sources = require("weft.emit.sources")
+local text = require("weft.text")
+
+local compile = {}
+
+--- The compiler in CC with our flags, then those in CFLAGS, then the rest.
+---@param ... string
+---@return string[]
+local function compiler(...)
+  local words = {}
+  local line = (os.getenv("CC") or ""):gsub("^%s*$", "cc") .. " -std=c11 -O2 -fPIC -fvisibility=hidden " .. (os.getenv("CFLAGS") or "")
+  for word in line:gmatch("%S+") do
+    words[#words + 1] = word
+  end
+  return table.move({ ... }, 1, select("#", ...), #words + 1, words)
+end
+
+---@param lib Library
+---@param chosen table<string, boolean> target names
+---@param folder string scratch space
+---@return string path
+function compile.library(lib, chosen, folder)
+  files.unpack("runtime/include/", folder)
+  local contents = sources.of(lib, chosen)
+  contents[lib.name .. "_planned.c"] = nil
+  local commands, objects = {}, {}
+  for _, name in ipairs(text.sorted_keys(contents)) do
+    local path = folder .. "/" .. name
+    files.write(path, contents[name])
+    if name:find("%.c$") then
+      table.insert(objects, path .. ".o")
+      table.insert(commands, compiler("-DWEFT_LOADABLE", "-I" .. folder, "-c", path, "-o", path .. ".o"))
+    end
+  end
+  process.run_all(commands, folder)
+  local output = folder .. "/library.so"
+  process.run_all({ compiler("-shared", "-o", output, table.unpack(objects)) }, folder)
+  return output
+end
+
+return compile

@@ -1,0 +1,101 @@
+--- Reads a command's inputs, each a manifest, a model or a recording, into one library.
+local fail = require("weft.fail")
+local files = require("weft.files")
+local host = require("weft.host")
+local library = require("weft.library")
+local manifest = require("weft.input.manifest")
+local model = require("weft.input.model")
+local text = require("weft.text")
+
+local load = {}
+
+---@class InputOptions
+---@field inputs string[]
+---@field shape string[]
+---@field name? string
+
+--- A recording has a signature on each line. Its entries are named after their signatures.
+---@param path string
+---@param source string
+---@param seen table<string, true>
+---@return Entry[]
+local function read_recording(path, source, seen)
+  local entries, number = {}, 0
+  for line in source:gsub("\r\n?", "\n"):gmatch("[^\n]*") do
+    number = number + 1
+    if line:find("^%s*[^%s#]") then
+      local where = path .. ":" .. number
+      local problem = fail.unless(where, host.parse_signature(line))
+      if not seen[problem.signature] then
+        seen[problem.signature] = true
+        local hash = 0xcbf29ce484222325
+        for _, byte in ipairs({ problem.signature:byte(1, -1) }) do
+          hash = (hash ~ byte) * 0x100000001b3
+        end
+        local name = ("%s_%012x"):format(problem.signature:match("%a+"), hash >> 16)
+        table.insert(entries, { name = name, spec = { op = "recorded", where = where, problem = problem } })
+      end
+    end
+  end
+  table.sort(entries, function(a, b) return a.name < b.name end)
+  return entries
+end
+
+--- Each pin goes to the models that have that input. With one model, an unknown name is an error.
+---@param path string
+---@param options InputOptions
+---@param several boolean
+---@return Entry[]
+local function read_model(path, options, several)
+  local arguments = table.move(options.shape, 1, #options.shape, 1, {})
+  arguments[#arguments + 1] = several and "--shared" or nil
+  local imported = model.import(path, arguments)
+  for _, line in ipairs(imported.advice) do
+    io.stderr:write(text.printable(("weft: %s: %s"):format(path, line)), "\n")
+  end
+  local entries = manifest.read(path, imported.manifest)
+  for _, entry in ipairs(several and entries or {}) do
+    entry.name = load.identifier(path) .. "_" .. entry.name
+  end
+  return entries
+end
+
+--- A file's name, less its folder and extension, as a C identifier.
+---@param path string
+---@return string
+function load.identifier(path)
+  local _, name = files.split(path)
+  return (name:gsub("%.[^.]*$", ""):gsub("[^%w_]+", "_"):gsub("^%f[%d\0]", "_"):gsub("^$", "_"))
+end
+
+---@param path string
+---@return boolean
+local function is_model(path)
+  return path:lower():find("%.onnx$") ~= nil
+end
+
+---@param options InputOptions
+---@return Library
+function load.library(options)
+  local name = options.name or load.identifier(options.inputs[1])
+  fail.unless("--name", name:find("^[%a_][%w_]*$"), name .. " is not a C identifier")
+  local models, entries, recorded = 0, {}, {}
+  for _, path in ipairs(options.inputs) do
+    models = models + (is_model(path) and 1 or 0)
+  end
+  fail.unless("--shape", models > 0 or #options.shape == 0, "it pins a model's input, and no input is a model")
+  for _, path in ipairs(options.inputs) do
+    local more
+    if is_model(path) then
+      more = read_model(path, options, models > 1)
+    else
+      local source = files.read_text(path)
+      local is_manifest = path:lower():find("%.lua$") or source:find("%f[%w]return%f[%W]")
+      more = is_manifest and manifest.read(path, source) or read_recording(path, source, recorded)
+    end
+    table.move(more, 1, #more, #entries + 1, entries)
+  end
+  return library.of(name, entries)
+end
+
+return load

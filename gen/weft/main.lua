@@ -1,0 +1,77 @@
+--- The command line.
+local argparse = require("argparse")
+local explain = require("weft.command.explain")
+local generate = require("weft.command.generate")
+local host = require("weft.host")
+local import = require("weft.command.import")
+local targets = require("weft.target.all")
+local trial = require("weft.command.trial")
+
+local RUN = { gen = generate.gen, build = generate.build, stock = generate.stock, check = trial.check, bench = trial.bench, explain = explain.run, import = import.run }
+
+---@param command any
+---@return any
+local function with_shapes(command)
+  command:option("--shape", "Pin a model's input, such as images=1x3x640x640. A size may be ?."):argname("NAME=SIZES"):count("*")
+  return command
+end
+
+---@param command any
+---@return any
+local function with_inputs(command)
+  command:argument("inputs", "Manifests (.lua), ONNX models (.onnx) or recordings."):argname("INPUT"):args("+")
+  return with_shapes(command)
+end
+
+---@return any
+local function make_parser()
+  local names = {}
+  for i, target in ipairs(targets) do
+    names[i] = target.name
+  end
+  local parser = argparse("weft", "Generates kernels that move tensors."):command_target("command"):help_max_width(100)
+  parser:flag("--version", "Print the version."):action(function()
+    print("weft " .. host.version)
+    os.exit(0)
+  end)
+
+  local from_model = with_shapes(parser:command("import", "Write a manifest from an ONNX model."))
+  from_model:argument("model", "The model."):argname("MODEL.onnx")
+  from_model:option("-o --output", "The manifest to write."):argname("FILE"):count(1)
+
+  local gen = with_inputs(parser:command("gen", "Write C sources and a header."))
+  local build = with_inputs(parser:command("build", "Generate and compile a shared object, with $CC and $CFLAGS."))
+  local stock = parser:command("stock", "Write the sources of the stock kernels."):hidden(true)
+  for _, command in ipairs({ gen, build, stock }) do
+    command:option("-o --output", command == build and "The shared object to write." or "The folder to write in."):argname(command == build and "FILE.so" or "DIR"):count(1)
+    command:option("--target", "Only this instruction set, besides portable C. May be repeated."):choices(names):count("*")
+    command:option("--name", "The library's name, if not the first input's.")
+  end
+
+  with_inputs(parser:command("check", "Compare every kernel with the reference, on each instruction set here."))
+  local bench = with_inputs(parser:command("bench", "Check every kernel and time it beside memcpy."))
+  local why = with_inputs(parser:command("explain", "Show each kernel's signature, schedule and code size, and why."))
+  why:option("--target", "The instruction set, if not this CPU's."):choices(names)
+  for _, command in ipairs({ bench, why }) do
+    command:flag("--json", "Print JSON.")
+  end
+  return parser
+end
+
+---@param problem any
+---@return string
+local function describe(problem)
+  return type(problem) == "table" and problem.message or debug.traceback("internal error: " .. tostring(problem), 2)
+end
+
+---@param arguments string[]
+---@return integer status
+return function(arguments)
+  collectgarbage("generational")
+  local options = make_parser():parse(arguments)
+  local ok, result = xpcall(RUN[options.command], describe, options)
+  if not ok then
+    io.stderr:write("weft: ", (tostring(result):gsub("[^%C\n\t]", "?")), "\n")
+  end
+  return ok and (result or 0) or 1
+end

@@ -1,0 +1,40 @@
+--- Portable C, and the interface of every target. Its registers are single elements, so networks
+--- come down to loads and stores. The other targets inherit these for pieces under 16 bytes.
+
+---@class Target
+---@field name string
+---@field vector integer bytes in the widest register; 0 in portable C
+---@field guard string the preprocessor condition under which its code compiles
+---@field attribute string goes before each function
+---@field prelude string
+---@field type fun(size: integer): string
+---@field reach fun(size: integer): integer how far one byte shuffle can move a byte
+---@field load fun(b: Builder, size: integer, address: string, count: integer): Value the first `count` bytes
+---@field store fun(b: Builder, address: string, value: Value, count: integer)
+---@field stream fun(b: Builder, address: string, value: Value) an aligned store that bypasses the cache
+---@field splat fun(b: Builder, size: integer, scalar: Value): Value
+---@field join fun(b: Builder, low: Value, high: Value): Value
+---@field zip fun(b: Builder, x: Value, y: Value, grain: integer, high: boolean): Value
+---@field permute fun(b: Builder, x: Value, pattern: Labels): Value
+---@field permute2 fun(b: Builder, x: Value, y: Value, pattern: Labels): Value? nil unless it is cheap
+---@field blend fun(b: Builder, x: Value, y: Value, takes_y: Labels): Value
+---@field lookup fun(b: Builder, base: Value?, window: Value, index: Value): Value index 0x80 keeps `base`
+local portable = { name = "portable", vector = 0, guard = "1", attribute = "", prelude = "" }
+
+function portable.type(size)
+  return ("uint%d_t"):format(8 * size)
+end
+
+function portable.reach(size)
+  return size
+end
+
+function portable.load(b, size, address)
+  return b:op(size, ("weft_load%d(%s)"):format(8 * size, address))
+end
+
+function portable.store(b, address, value, count)
+  b:statement(("memcpy(%s, &%%s, %d);"):format(address, count), value)
+end
+
+return portable

@@ -1,0 +1,115 @@
+--- The network that transposes a tile in registers: zips within 16-byte lanes, then lane swaps.
+--- Where a source row is shorter than a register, the loads do the last swaps.
+local Builder = require("weft.vector.builder")
+
+local transpose = {}
+
+---@class TransposeShape
+---@field size integer bytes in a register
+---@field width integer
+---@field slot integer the width, rounded up to a power of two
+---@field rows integer
+---@field cols integer
+
+--- Labels for `count` elements, `pitch` bytes apart, where element `i` is `at(i)` in the tile.
+---@param shape TransposeShape
+---@param count integer
+---@param pitch integer
+---@param at fun(i: integer): integer, integer
+---@return Labels
+local function elements(shape, count, pitch, at)
+  local labels = {}
+  for p = 0, shape.size - 1 do
+    local row, col = at(p // pitch)
+    local used = p // pitch < count and p % pitch < shape.width
+    labels[p + 1] = used and (row * shape.cols + col) * shape.width + p % pitch
+  end
+  return labels
+end
+
+---@param b Builder
+---@param shape TransposeShape
+---@param source fun(row: integer): string
+---@return Value[]
+local function load_rows(b, shape, source)
+  local pieces = shape.size // math.max(shape.cols * shape.slot, 16)
+  local count, values = shape.rows // pieces, {}
+  for r = 0, count - 1 do
+    local addresses = {}
+    for piece = 0, pieces - 1 do
+      addresses[piece + 1] = source(r + piece * count)
+    end
+    local function at(i)
+      return r + i // shape.cols * count, i % shape.cols
+    end
+    local held = pieces * shape.cols
+    local packed = b:load(shape.size, addresses, elements(shape, held, shape.width, at), shape.cols * shape.width)
+    values[r + 1] = b:gather(Builder.index({ packed }), elements(shape, held, shape.slot, at))
+  end
+  return values
+end
+
+--- Exchanges the lanes of `x` that have `bit` set with those of `y` that do not.
+---@param b Builder
+---@param x Value
+---@param y Value
+---@param bit integer as a byte offset
+---@return Value, Value
+local function swap_lanes(b, x, y, bit)
+  local low, high = {}, {}
+  for p = 0, x.size - 1 do
+    local from = (p & bit == 0 and x or y).labels
+    low[p + 1], high[p + 1] = from[(p & ~bit) + 1], from[(p | bit) + 1]
+  end
+  local index = Builder.index({ x, y })
+  return b:gather(index, low), b:gather(index, high)
+end
+
+--- One register for each destination row. The tile's rows must fit in a register.
+---@param b Builder
+---@param shape TransposeShape
+---@param source fun(row: integer): string
+---@return Value[]
+local function columns(b, shape, source)
+  local values, bit = load_rows(b, shape, source), 1
+  while bit < #values do
+    local grain = bit * shape.slot
+    for r = 0, #values - 1 do
+      if r & bit == 0 then
+        local x, y = values[r + 1], values[r + bit + 1]
+        if grain < 16 then
+          values[r + 1], values[r + bit + 1] = b:zip(x, y, grain, false), b:zip(x, y, grain, true)
+        else
+          values[r + 1], values[r + bit + 1] = swap_lanes(b, x, y, grain)
+        end
+      end
+    end
+    bit = 2 * bit
+  end
+  local index, result = Builder.index(values), {}
+  for col = 0, shape.cols - 1 do
+    result[col + 1] = b:gather(index, elements(shape, shape.rows, shape.width, function(row) return row, col end))
+  end
+  return result
+end
+
+--- The stores that write a transposed tile, in destination order.
+---@param b Builder
+---@param key TileKey
+---@param source fun(row: integer): string
+---@return {col: integer, offset: integer, value: Value, bytes: integer}[]
+function transpose.build(b, key, source)
+  local slot = key.width % 3 == 0 and key.width // 3 * 4 or key.width
+  local rows = math.min(key.a, key.vector // slot)
+  local shape = { size = key.vector, width = key.width, slot = slot, rows = rows, cols = key.b }
+  local parts, stores = key.a // rows, {}
+  for part = 0, parts - 1 do
+    for col, value in ipairs(columns(b, shape, function(row) return source(part * rows + row) end)) do
+      local bytes = rows * key.width
+      stores[(col - 1) * parts + part + 1] = { col = col - 1, offset = part * bytes, value = value, bytes = bytes }
+    end
+  end
+  return stores
+end
+
+return transpose

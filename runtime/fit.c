@@ -1,0 +1,140 @@
+/* Picks the tile for a move, and fits the kinds that work an element at a time. */
+#include "schedule.h"
+
+enum {
+  STREAM_BYTES = 16 << 20, /* source and output together then overflow most last-level caches */
+  MEMCPY_BYTES = 2048      /* from here libc's copy repays the call */
+};
+
+static bool agrees(int64_t fixed, int64_t actual) {
+  return fixed == WEFT_ANY || fixed == actual;
+}
+
+static bool loop_agrees(const weft_loop *fixed, const weft_loop *actual) {
+  return agrees(fixed->count, actual->count) && agrees(fixed->src, actual->src) &&
+         agrees(fixed->dst, actual->dst) && agrees(fixed->period, actual->period);
+}
+
+static bool compiled_for(const weft_tile_args *fixed, const weft_tile_args *args) {
+  return agrees(fixed->width, args->width) && loop_agrees(&fixed->outer, &args->outer) &&
+         loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) &&
+         agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
+         agrees(fixed->block, args->block);
+}
+
+static const weft_tile *find_in(const weft_tile_set *set, uint64_t key, const weft_tile_args *args) {
+  size_t low = 0;
+  for (size_t high = set->count; low < high;) {
+    const size_t middle = (low + high) / 2;
+    if (set->tiles[middle].key < key) low = middle + 1;
+    else high = middle;
+  }
+  for (; low < set->count && set->tiles[low].key == key; low++) {
+    const weft_tile *tile = &set->tiles[low];
+    if (!args || !tile->fixed || compiled_for(tile->fixed, args)) return tile;
+  }
+  return NULL;
+}
+
+const weft_tile *weft_find_tile(const weft_toolbox *toolbox, uint64_t key,
+                                const weft_tile_args *args) {
+  for (weft_isa isa = toolbox->isa; isa != WEFT_ISA_BEST; isa = weft_isa_below(isa)) {
+    const weft_tile_set *set = toolbox->family->tiles[isa];
+    const weft_tile *tile = set ? find_in(set, key, args) : NULL;
+    if (tile) return tile;
+  }
+  return NULL;
+}
+
+bool weft_take_tile(weft_fit *fit, uint64_t key) {
+  if (fit->toolbox->family && !weft_find_tile(fit->toolbox, key, NULL)) return false;
+  fit->key = key;
+  return true;
+}
+
+bool weft_streams(const weft_fit *fit) {
+  return fit->vector && weft_knob(fit->toolbox->knobs.stream, fit->bytes >= STREAM_BYTES);
+}
+
+static int64_t piece_within(int64_t width, int64_t most) {
+  while (most > width) most /= 2;
+  return most;
+}
+
+static weft_status fit_repeat(weft_fit *fit, int64_t least_bytes) {
+  const int last = fit->move->rank - 1;
+  const weft_axis *axis = &fit->move->axes[last];
+  const int64_t width = fit->move->width, run = axis->extent * width;
+  if (axis->src || axis->dst != width || width > 16 || run < least_bytes) return WEFT_NO_KERNEL;
+  const int64_t vector = piece_within(run, fit->vector), piece = piece_within(width, 8);
+  const weft_cover cover = piece == width ? WEFT_COVER_ONE : WEFT_COVER_TWO;
+  if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_REPEAT, vector, piece, cover, 0))) return WEFT_NO_KERNEL;
+  if (cover == WEFT_COVER_TWO) {
+    /* One index starts an element and one ends on it. Each half of a lane holds a piece. */
+    uint8_t *index = fit->table = malloc(2 * (size_t)vector);
+    if (!index) return WEFT_NO_MEMORY;
+    for (int64_t i = 0; i < 2 * vector; i++) {
+      const int64_t byte = weft_mod(i < vector ? i : i - 2 * vector, width);
+      index[i] = (uint8_t)(byte < piece ? byte : 8 + byte - (width - piece));
+    }
+    fit->args.index = index;
+  }
+  fit->args.inner = (weft_loop){axis->extent, 0, width, 1};
+  fit->used = weft_bit(last);
+  fit->loops = 1;
+  fit->grain[1] = 4096;
+  return WEFT_OK;
+}
+
+static bool strides_align(const weft_move *move, uint64_t skipped, int64_t bytes) {
+  int64_t bits = 0;
+  for (int k = 0; k < move->rank; k++) bits |= skipped & weft_bit(k) ? 0 : move->axes[k].dst;
+  return bits % bytes == 0;
+}
+
+static weft_status fit_copy(weft_fit *fit) {
+  const weft_move *move = fit->move;
+  int64_t width = move->width;
+  uint64_t used = 0;
+  const weft_axis *row = move->rank ? &move->axes[move->rank - 1] : NULL;
+  if (row && row->src == width && row->dst == width) { /* unmoved, but for its border */
+    width *= row->extent;
+    used = weft_bit(move->rank - 1);
+  }
+  const int64_t piece = piece_within(width, fit->vector ? fit->vector : 16);
+  const weft_cover cover = width == piece ? WEFT_COVER_ONE : width <= 2 * piece ? WEFT_COVER_TWO : WEFT_COVER_LOOP;
+  const bool fills = move->kind == WEFT_FILL;
+  const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 64 &&
+                      width % 16 == 0 && strides_align(move, 0, 16);
+  const bool calls = !fills && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
+  const int64_t vector = fit->vector && piece >= 16 ? piece : 0;
+  const uint64_t key = calls ? WEFT_KEY(WEFT_TILE_COPY, 0, 1, WEFT_COVER_MEMCPY, 0)
+    : WEFT_KEY(fills ? WEFT_TILE_FILL : WEFT_TILE_COPY, vector, piece, stream ? WEFT_COVER_LOOP : cover, 0);
+  if (!weft_take_tile(fit, key)) return WEFT_NO_KERNEL;
+  fit->used = used;
+  fit->args.width = calls ? 1 : width;
+  fit->args.stream = stream;
+  fit->args.ahead = stream ? weft_knob(fit->toolbox->knobs.ahead, 1) : 0;
+  if (calls) {
+    fit->args.inner = (weft_loop){width, 1, 1, 1};
+    fit->loops = 1;
+    fit->grain[1] = 4096;
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_fit_tile(weft_fit *fit) {
+  const weft_move *move = fit->move;
+  weft_status status = WEFT_NO_KERNEL;
+  fit->args.width = move->width;
+  if (move->kind == WEFT_MOVE && move->rank) {
+    const bool vectors = fit->vector;
+    if (vectors) status = fit_repeat(fit, 64);
+    if (status == WEFT_NO_KERNEL) status = weft_fit_zip(fit);
+    if (status == WEFT_NO_KERNEL && vectors) status = weft_fit_transpose(fit, fit->vector);
+    if (status == WEFT_NO_KERNEL && vectors) status = weft_fit_shuffle(fit);
+    if (status == WEFT_NO_KERNEL && vectors) status = weft_fit_transpose(fit, 4);
+    if (status == WEFT_NO_KERNEL && vectors) status = fit_repeat(fit, 16);
+  }
+  return status == WEFT_NO_KERNEL ? fit_copy(fit) : status;
+}

@@ -1,0 +1,80 @@
+/* A graph from the inside. Compiling goes: order, lower to steps, fuse, place in memory, plan. */
+#ifndef WEFT_GRAPH_GRAPH_H
+#define WEFT_GRAPH_GRAPH_H
+
+#include "../plan.h"
+#include <weft/graph.h>
+
+typedef struct weft_value {
+  weft_decl decl;   /* owns its name and quantisation */
+  bool inferred;
+  int writer;       /* a node, or -1 */
+  int slot;         /* its place among the inputs, or among the outputs */
+  weft_range range;
+  /* Its bytes lie at `offset` in tensor `home`. A transient that is its own home is in the arena. */
+  int home;
+  int64_t offset;
+} weft_value;
+
+typedef struct weft_operator {
+  weft_node node; /* owns all that it points to */
+  uint64_t stored;
+  int stored_width;
+} weft_operator;
+
+/* One move between two tensors. Fusing kills a step and chains it to the one that replaces it. */
+typedef struct weft_graph_step {
+  weft_move move;
+  int src, dst;
+  int node;
+  int next, last; /* the chain of steps that this one stands for, itself first */
+  bool dead;
+} weft_graph_step;
+
+typedef struct weft_call {
+  weft_plan *plan;
+  int src, dst;
+} weft_call;
+
+struct weft_graph {
+  weft_value *values;
+  weft_operator *operators;
+  weft_graph_step *steps;
+  weft_call *calls;
+  int value_count, operator_count, step_count, call_count, input_count, output_count;
+  int *external; /* the tensors that are not transient */
+  int external_count;
+  int64_t arena_size;
+  void *arena;
+  bool compiled;
+};
+
+/* Makes room for one more element in an array of `count` that grows by doubling. */
+bool weft_reserve(void *array_pointer, int count, size_t size);
+
+/* Everything but planning. It leaves `steps`, canonical, and each tensor's place. */
+weft_status weft_graph_prepare(weft_graph *graph, bool fuse, weft_error *error);
+
+/* Infers and checks a node's outputs, and appends its steps. */
+weft_status weft_lower_node(weft_graph *graph, int node, weft_error *error);
+
+weft_status weft_fuse(weft_graph *graph);
+weft_status weft_place(weft_graph *graph, bool alias);
+
+weft_status weft_check_quant(const weft_decl *decl, weft_error *error);
+weft_status weft_copy_quant(weft_quant *to, const weft_quant *from);
+void weft_free_quant(weft_quant *quant);
+
+/* Carries quantisation to a node's output, which starts at `first` on a split's axis. */
+weft_status weft_carry_quant(weft_graph *graph, const weft_node *node, int output, int64_t first,
+                             weft_error *error);
+
+/* A real number as channel `channel` stores it. */
+weft_status weft_quantise(const weft_decl *decl, int64_t channel, double value, uint64_t *fill,
+                          weft_error *error);
+
+static inline int weft_axis_of(const weft_op *op, int rank) {
+  return (int)(op->axis < 0 ? op->axis + rank : op->axis);
+}
+
+#endif

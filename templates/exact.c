@@ -1,0 +1,7 @@
+/* ${signature}
+ * ${schedule} */
+${tiles}
+
+${attribute}void ${symbol}(WEFT_KERNEL_PARAMS) {
+  ${body}
+}

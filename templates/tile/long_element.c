@@ -1,0 +1,6 @@
+${first}
+/* The middle is aligned, and both ends overlap it. */
+for (int64_t x = ${unit} * weft_to_aligned(d, ${piece}, ${unit}); x < width - ${piece}; x += ${piece}) {
+  ${middle}
+}
+${last}

@@ -1,0 +1,6 @@
+${load}
+if (stream && (uintptr_t)d % 64 == 0) {
+  ${stream}
+} else {
+  ${store}
+}

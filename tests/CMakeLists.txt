@@ -1,0 +1,16 @@
+set(WEFT_SWEEP "any;4000" CACHE STRING "The best instruction set to expect, and problems for each")
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(support STATIC ${support_sources})
+target_include_directories(support PUBLIC support)
+target_compile_definitions(support PUBLIC _DEFAULT_SOURCE)
+target_link_libraries(support PUBLIC Weft::weft)
+
+add_executable(write_manifest write_manifest.c)
+target_link_libraries(write_manifest PRIVATE support)
+add_custom_command(OUTPUT listed.lua COMMAND write_manifest listed.lua DEPENDS write_manifest)
+weft_add_kernels(listed INPUT "${CMAKE_CURRENT_BINARY_DIR}/listed.lua")
+
+add_executable(sweep sweep.c)
+target_link_libraries(sweep PRIVATE listed support)
+add_test(NAME sweep COMMAND sweep ${WEFT_SWEEP})

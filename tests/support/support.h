@@ -1,0 +1,64 @@
+/* Seeded problems, guarded memory and naive answers. Nothing here shares code with Weft. */
+#ifndef WEFT_TESTS_SUPPORT_H
+#define WEFT_TESTS_SUPPORT_H
+
+#include <stdio.h>
+#include <weft/weft.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+typedef struct rng {
+  uint64_t state;
+} rng;
+
+uint64_t next_random(rng *r);
+int64_t between(rng *r, int64_t low, int64_t high); /* both included */
+bool one_in(rng *r, int n);
+void fill_random(rng *r, void *bytes, size_t size);
+
+/* A tensor of noise, with one end against a page that faults. */
+typedef struct buffer {
+  uint8_t *data;  /* the element at index 0 */
+  uint8_t *first; /* the accessible bytes, a superset of the tensor's */
+  size_t size;
+} buffer;
+
+buffer guarded(rng *r, const weft_tensor *tensor);
+buffer twin(const buffer *original);
+void release(buffer *b);
+
+int64_t count_of(const weft_list *shape);
+int64_t offset_of(const weft_tensor *tensor, const int64_t *index);
+bool next_index(const weft_list *shape, int64_t *index);
+int64_t naive_fold(weft_border border, int64_t p, int64_t n); /* -1 for the constant */
+
+typedef struct problem {
+  weft_op op;
+  weft_tensor src, dst;
+} problem;
+
+/* Its output has about `most` elements or fewer. */
+problem random_problem(rng *r, int64_t most);
+void random_shape(rng *r, weft_list *shape, int rank, int64_t most);
+void random_strides(rng *r, weft_tensor *tensor, bool is_source);
+
+/* An operator for this shape, whose output's shape goes in `out`. False if this draw does not fit. */
+bool random_op(rng *r, weft_op_kind kind, const weft_list *shape, weft_op *op, weft_list *out);
+
+/* A pad's value must be a whole number from 0 to 127, or be stored. */
+void naive_move(const problem *p, const uint8_t *src, uint8_t *dst);
+
+/* Writes a problem in a manifest's syntax, with "?" on the axes in `open`. */
+void print_problem(FILE *file, const problem *p, unsigned open);
+
+/* Plans, runs whole or in parts, and compares every accessible byte. Explains a failure on stderr. */
+bool move_is_right(rng *r, const problem *p, const weft_search *search, weft_choice *choice);
+
+/* The sets that this CPU runs. Returns how many. */
+int usable_isas(weft_isa isas[4]);
+
+/* Problem `i` of the generated test library, and the axes that its entry leaves open. */
+enum { LISTED_PROBLEMS = 120 };
+problem listed_problem(int i, unsigned *open);
+
+#endif

@@ -1,0 +1,58 @@
+/* Seeded random problems on every tier, for each instruction set here. It needs no test framework,
+ * so that a cross build can run it under an emulator.
+ *
+ * Usage: sweep ISA COUNT [SEED], where ISA is the best set that must be present. */
+#include "listed.h"
+#include "support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int passed, failed;
+
+static void tally(bool right) {
+  ++*(right ? &passed : &failed);
+}
+
+static void sweep_stock(weft_isa isa, int count, uint64_t seed) {
+  const weft_search search = {(const weft_table *const[]){&weft_stock, NULL}, isa};
+  for (int i = 0; i < count; i++) {
+    rng r = {seed + (uint64_t)i};
+    const problem p = random_problem(&r, i % 16 ? 6000 : 300000);
+    weft_choice choice;
+    tally(move_is_right(&r, &p, &search, &choice) && choice.isa == isa);
+  }
+}
+
+static void sweep_listed(weft_isa isa) {
+  const weft_search search = {(const weft_table *const[]){&weft_stock, &weft_listed, NULL}, isa};
+  int families = 0, open_entries = 0;
+  for (int i = 0; i < LISTED_PROBLEMS; i++) {
+    unsigned open;
+    const problem p = listed_problem(i, &open);
+    for (uint64_t round = 0; round < 3; round++) {
+      rng r = {round};
+      weft_choice choice;
+      tally(move_is_right(&r, &p, &search, &choice) && choice.isa == isa && (open || choice.tier == WEFT_EXACT));
+      open_entries += open != 0;
+      families += choice.tier == WEFT_FAMILY;
+    }
+  }
+  printf("%s: %d of %d runs of open entries used their family\n", weft_isa_name(isa), families, open_entries);
+  tally(families >= open_entries * 9 / 10);
+}
+
+int main(int argc, char **argv) {
+  weft_isa isas[4];
+  const int count = usable_isas(isas);
+  if (argc < 3 || (strcmp(argv[1], "any") != 0 && strcmp(argv[1], weft_isa_name(isas[0])) != 0)) {
+    fprintf(stderr, "usage: sweep ISA COUNT [SEED]; the best set here is %s\n", weft_isa_name(isas[0]));
+    return 2;
+  }
+  for (int i = 0; i < count; i++) {
+    sweep_stock(isas[i], (int)strtol(argv[2], NULL, 10), argc > 3 ? strtoull(argv[3], NULL, 10) << 32 : 0);
+    sweep_listed(isas[i]);
+  }
+  printf("%d passed, %d failed\n", passed, failed);
+  return failed > 0;
+}
