@@ -2,7 +2,7 @@
 #include "schedule.h"
 
 enum {
-  STREAM_BYTES = 16 << 20, /* source and output together then overflow most last-level caches */
+  STREAM_BYTES = 10 << 20, /* source and output together then overflow most last-level caches */
   MEMCPY_BYTES = 2048      /* from here libc's copy repays the call */
 };
 
@@ -17,8 +17,8 @@ static bool loop_agrees(const weft_loop *fixed, const weft_loop *actual) {
 
 static bool compiled_for(const weft_tile_args *fixed, const weft_tile_args *args) {
   return agrees(fixed->width, args->width) && loop_agrees(&fixed->outer, &args->outer) &&
-         loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) &&
-         agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
+         loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) && agrees(fixed->depth, args->depth) &&
+         agrees(fixed->align, args->align) && agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
          agrees(fixed->block, args->block);
 }
 
@@ -104,7 +104,7 @@ static weft_status fit_copy(weft_fit *fit) {
   const int64_t piece = piece_within(width, fit->vector ? fit->vector : 16);
   const weft_cover cover = width == piece ? WEFT_COVER_ONE : width <= 2 * piece ? WEFT_COVER_TWO : WEFT_COVER_LOOP;
   const bool fills = move->kind == WEFT_FILL;
-  const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 64 &&
+  const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 128 &&
                       width % 16 == 0 && strides_align(move, 0, 16);
   const bool calls = !fills && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
   const int64_t vector = fit->vector && piece >= 16 ? piece : 0;
@@ -128,13 +128,16 @@ weft_status weft_fit_tile(weft_fit *fit) {
   weft_status status = WEFT_NO_KERNEL;
   fit->args.width = move->width;
   if (move->kind == WEFT_MOVE && move->rank) {
-    const bool vectors = fit->vector;
-    if (vectors) status = fit_repeat(fit, 64);
-    if (status == WEFT_NO_KERNEL) status = weft_fit_zip(fit);
-    if (status == WEFT_NO_KERNEL && vectors) status = weft_fit_transpose(fit, fit->vector);
-    if (status == WEFT_NO_KERNEL && vectors) status = weft_fit_shuffle(fit);
-    if (status == WEFT_NO_KERNEL && vectors) status = weft_fit_transpose(fit, 4);
-    if (status == WEFT_NO_KERNEL && vectors) status = fit_repeat(fit, 16);
+    /* Full registers first, then narrower ones. Only portable C has none, and zips single elements. */
+    const int64_t full = fit->vector;
+    if (full) status = fit_repeat(fit, 64);
+    if (status == WEFT_NO_KERNEL) status = weft_fit_zip(fit, full);
+    if (status == WEFT_NO_KERNEL && full) status = weft_fit_transpose(fit, full);
+    if (status == WEFT_NO_KERNEL && full == 64) status = weft_fit_shuffle(fit, 64, 2);
+    if (status == WEFT_NO_KERNEL && full) status = weft_fit_zip(fit, 16);
+    if (status == WEFT_NO_KERNEL && full) status = weft_fit_shuffle(fit, 16, 8);
+    if (status == WEFT_NO_KERNEL && full) status = weft_fit_transpose(fit, 4);
+    if (status == WEFT_NO_KERNEL && full) status = fit_repeat(fit, 16);
   }
   return status == WEFT_NO_KERNEL ? fit_copy(fit) : status;
 }

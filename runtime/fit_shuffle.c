@@ -102,14 +102,14 @@ static int cover_lane(const block *b, const int32_t *map, int32_t reach, int32_t
   return count;
 }
 
-static weft_status fit_vector(weft_fit *fit, int64_t vector) {
+static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
   const weft_move *move = fit->move;
   block b;
   if (move->width > MAX_BLOCK || !size_block(&b, move, vector)) return WEFT_NO_KERNEL;
   /* A lookup in a lane costs about as much as one piece of an element in the copy tile. */
   const int32_t reach = (int32_t)weft_reach(vector);
   const int64_t pieces = (move->width & (move->width - 1) ? 2 : 1) * reach / move->width;
-  const int most = (int)weft_min(b.padded ? weft_max(pieces, 3) : pieces / 2, MAX_WINDOWS);
+  const int most = (int)weft_min(b.padded ? weft_max(pieces, 3) : pieces / 2, most_windows);
   if (most == 0) return WEFT_NO_KERNEL;
   map_block(&b, move);
 
@@ -120,7 +120,14 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector) {
     windows = weft_max(windows, cover_lane(&b, lane_map(&b, vector, lane), reach, starts[lane], most));
     if (windows > most) return WEFT_NO_KERNEL;
   }
-  if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, 0))) return WEFT_NO_KERNEL;
+  /* Long unmoved rows are copied and then bordered sooner than looked up by a loop. */
+  const weft_axis *row = &move->axes[move->rank - 1];
+  const bool long_rows = row->src == move->width && row->extent * move->width >= 2 * vector;
+  if (long_rows && (vector < fit->vector || (fit->toolbox->family && windows > 1))) return WEFT_NO_KERNEL;
+  if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, vectors)) &&
+      (long_rows || !weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, 0)))) {
+    return WEFT_NO_KERNEL;
+  }
 
   const size_t lookups = (size_t)(vectors * windows * per_vector);
   uint8_t *index = fit->table = aligned_alloc(64, (lookups * (reach + sizeof(int32_t)) + 63) & ~(size_t)63);
@@ -152,10 +159,10 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector) {
   return WEFT_OK;
 }
 
-weft_status weft_fit_shuffle(weft_fit *fit) {
+weft_status weft_fit_shuffle(weft_fit *fit, int64_t least_bytes, int most_windows) {
   weft_status status = WEFT_NO_KERNEL;
-  for (int64_t vector = fit->vector; vector >= 16 && status == WEFT_NO_KERNEL; vector /= 2) {
-    status = fit_vector(fit, vector);
+  for (int64_t vector = fit->vector; vector >= least_bytes && status == WEFT_NO_KERNEL; vector /= 2) {
+    status = fit_vector(fit, vector, most_windows);
   }
   return status;
 }

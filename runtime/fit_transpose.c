@@ -3,9 +3,10 @@
 
 enum {
   MAX_PERIOD = 512,
+  MAX_SIDE = 2048,
   MAX_ZIP = 32,
   LINE = 64,
-  CACHED_BYTES = 512 << 10 /* source and output together then fit most second-level caches */
+  PAGE = 4096
 };
 
 /* Axes that are contiguous on one side, innermost first. `strides` are the other side's. */
@@ -68,7 +69,7 @@ static void take_runs(weft_fit *fit, const runs *both, int loops) {
 }
 
 /* A few rows against one long axis that steps over all of them on the other side. */
-static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind) {
+static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind, int64_t least_bytes) {
   const int64_t width = fit->move->width;
   const bool joins = kind == WEFT_TILE_INTERLEAVE;
   runs both;
@@ -82,7 +83,7 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind) {
   }
   int64_t vector = fit->vector;
   while (vector > along->length * width || !weft_take_tile(fit, WEFT_KEY(kind, vector, width, ways, 0))) {
-    if ((vector /= 2) < 16) return WEFT_NO_KERNEL;
+    if ((vector /= 2) < weft_max(least_bytes, 16)) return WEFT_NO_KERNEL;
   }
   int64_t *rows = fit->table = malloc((size_t)ways * sizeof *rows);
   if (!rows) return WEFT_NO_MEMORY;
@@ -94,11 +95,11 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind) {
   return WEFT_OK;
 }
 
-weft_status weft_fit_zip(weft_fit *fit) {
+weft_status weft_fit_zip(weft_fit *fit, int64_t least_bytes) {
   const int64_t width = fit->move->width;
   if (width > 8 || width & (width - 1)) return WEFT_NO_KERNEL;
-  const weft_status status = fit_zip(fit, WEFT_TILE_INTERLEAVE);
-  return status == WEFT_NO_KERNEL ? fit_zip(fit, WEFT_TILE_DEINTERLEAVE) : status;
+  const weft_status status = fit_zip(fit, WEFT_TILE_INTERLEAVE, least_bytes);
+  return status == WEFT_NO_KERNEL ? fit_zip(fit, WEFT_TILE_DEINTERLEAVE, least_bytes) : status;
 }
 
 /* The shorter run grows first, as the two may want the same axis. */
@@ -112,40 +113,55 @@ static void grow_both(runs *both, const weft_move *move, int64_t bytes) {
   }
 }
 
-/* A loop over a run whose period holds at least a tile. */
-static weft_loop loop_over(const run *r, int64_t tile, int64_t width, bool in_dst) {
+/* A loop over a run whose period holds at least a block. */
+static weft_loop loop_over(const run *r, int64_t block, int64_t width, bool in_dst) {
   const int64_t inside = r->length / r->extents[r->count - 1];
-  const int64_t steps = (tile + inside - 1) / inside;
+  const int64_t steps = (block + inside - 1) / inside;
   const int64_t own = steps * inside * width, other = steps * r->strides[r->count - 1];
   return (weft_loop){r->length, in_dst ? other : own, in_dst ? own : other, steps * inside};
 }
 
-static bool rows_share_lines(const runs *both) {
-  int64_t bits = 0;
-  for (int k = 0; k < both->src.count; k++) bits |= both->src.strides[k];
-  return bits % LINE == 0;
+/* The largest power of two, up to a page, by which all of a run's rows are apart. */
+static int64_t row_alignment(const run *r) {
+  int64_t bits = PAGE;
+  for (int k = 0; k < r->count; k++) bits |= r->strides[k];
+  return bits & -bits;
+}
+
+static bool offer(weft_fit *fit, const runs *both, weft_tile_kind kind, int64_t vector, int64_t rows, int64_t cols) {
+  return rows <= both->dst.length && cols <= both->src.length && weft_take_tile(fit, WEFT_KEY(kind, vector, fit->move->width, rows, cols));
+}
+
+static int64_t covered(int64_t length, int64_t tile) {
+  return (length + tile - 1) & -tile;
 }
 
 /* The largest tile on offer that the runs fill. An odd element sits in a slot of a power of two. */
-static bool take_transpose(weft_fit *fit, const runs *both, int64_t least_bytes, bool stream,
-                           int64_t *rows, int64_t *cols) {
-  const int64_t width = fit->move->width;
-  const int64_t slot = width % 3 ? width : width / 3 * 4;
-  for (int64_t bytes = stream ? LINE : fit->vector; bytes >= least_bytes; bytes /= 2) {
-    const int64_t vector = weft_max(weft_min(bytes, fit->vector), 16);
-    const int64_t registers = weft_knob(fit->toolbox->knobs.cols, vector == 64 ? 16 : 8);
-    const int64_t least = slot == width ? weft_min(bytes, 16) / slot : vector / slot;
-    *rows = bytes / slot;
-    *cols = weft_max(weft_min(vector / slot, registers), least);
-    if (bytes < 16) *cols = *rows;
-    while (*cols > least && *cols > both->src.length) *cols /= 2;
-    if (*rows < (bytes < 16 ? 4 : 2) || (bytes < 16 && slot != width)) break;
-    if (*rows <= both->dst.length && *cols <= both->src.length &&
-        weft_take_tile(fit, WEFT_KEY(WEFT_TILE_TRANSPOSE, vector, width, *rows, *cols))) {
+static bool take_transpose(weft_fit *fit, const runs *both, weft_tile_kind kind, int64_t least_bytes, int64_t most_cols) {
+  const int64_t width = fit->move->width, slot = width % 3 ? width : width / 3 * 4;
+  for (int64_t bytes = kind == WEFT_TILE_STREAM ? LINE : fit->vector; bytes >= least_bytes && bytes > slot; bytes /= 2) {
+    const int64_t vector = weft_max(weft_min(bytes, fit->vector), 16), rows = bytes / slot;
+    if (slot != width || bytes < 16) {
+      if ((bytes >= 16 || (slot == width && rows >= 4)) && offer(fit, both, kind, vector, rows, rows)) return true;
+      continue;
+    }
+    /* Half as many rows, two to a register, waste less on a ragged run. */
+    const int64_t length = both->dst.length;
+    if (kind != WEFT_TILE_STREAM && vector == 64 && rows >= 32 && 8 * covered(length, rows / 2) <= 7 * covered(length, rows) &&
+        offer(fit, both, kind, vector, rows / 2, 32)) {
       return true;
+    }
+    for (int64_t cols = weft_max(weft_min(vector / slot, most_cols), 16 / slot); cols * slot >= 16; cols /= 2) {
+      if (offer(fit, both, kind, vector, rows, cols)) return true;
     }
   }
   return false;
+}
+
+/* About `wanted` positions in whole tiles, or the whole run if that is little more. */
+static int64_t block_side(int64_t wanted, int64_t tile, int64_t length) {
+  const int64_t side = weft_max(weft_min(wanted, MAX_SIDE) / tile, 1) * tile;
+  return length < side + tile ? length : side;
 }
 
 weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes) {
@@ -155,23 +171,38 @@ weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes) {
   if (width > 16 || power & (power - 1) || !start_runs(&both, fit->move)) return WEFT_NO_KERNEL;
   const bool large = weft_streams(fit);
   grow_both(&both, fit->move, large ? 2048 : 256);
-  const bool stream = large && power == width && rows_share_lines(&both) && both.dst.length * width >= 4 * LINE;
-  int64_t rows, cols;
-  if (!take_transpose(fit, &both, least_bytes, stream, &rows, &cols)) return WEFT_NO_KERNEL;
-
+  /* Rows a large power of two apart fight for a few cache sets, so few of them should be open. */
+  const int64_t src_apart = row_alignment(&both.dst), dst_apart = row_alignment(&both.src);
+  const bool stream = large && power == width && both.dst.length * width >= LINE;
+  const bool crowded = dst_apart >= 2048 && !stream;
+  const int64_t most_cols = weft_knob(knobs->cols, fit->vector == 64 && !crowded ? 16 : 8);
+  if (!(stream && take_transpose(fit, &both, WEFT_TILE_STREAM, LINE, most_cols)) &&
+      !take_transpose(fit, &both, WEFT_TILE_TRANSPOSE, least_bytes, most_cols)) {
+    return WEFT_NO_KERNEL;
+  }
+  const int64_t rows = (uint8_t)(fit->key >> 8), cols = (uint8_t)fit->key;
   weft_tile_args *args = &fit->args;
-  args->outer = loop_over(&both.dst, rows, width, true);
-  args->inner = loop_over(&both.src, cols, width, false);
-  const int64_t src_rows = args->outer.period + rows, dst_rows = args->inner.period + cols;
+  args->stream = fit->key >> 32 == WEFT_TILE_STREAM && dst_apart >= LINE && both.dst.length * width >= 4 * LINE;
+  args->ahead = fit->key >> 32 == WEFT_TILE_STREAM ? weft_knob(knobs->ahead, 1) : 0;
+  const bool aligns_dst = dst_apart >= LINE && both.dst.length * width >= 8 * LINE;
+  const bool aligns_src = src_apart >= LINE && both.src.length * width >= 8 * LINE;
+  args->align = power == width ? weft_knob(knobs->align, aligns_dst + 2 * aligns_src) | args->stream : 0;
+  const int64_t least = args->align ? LINE / width : 1;
+  /* Streamed lines need no revisit, so long source runs win. Cached ones want a squarer block. */
+  const int64_t depth = args->stream ? (dst_apart >= 512 ? 128 : 64) : crowded ? 256 * width : large ? 256 : 128;
+  const int64_t band = args->stream ? 8192 : large ? 512 : 256;
+  args->depth = block_side(weft_max(weft_knob(knobs->depth, depth) / width, least), rows, both.dst.length);
+  args->band = block_side(weft_max(weft_knob(knobs->band, band) / width, least), cols, both.src.length);
+  args->outer = loop_over(&both.dst, args->depth, width, true);
+  args->inner = loop_over(&both.src, args->band, width, false);
+  /* A block may start anywhere in a period, and a stream prefetches the block below. */
+  const int64_t src_rows = args->outer.period + 2 * args->depth, dst_rows = args->inner.period + args->band;
   int64_t *table = fit->table = malloc((size_t)(src_rows + dst_rows) * sizeof *table);
   if (!table) return WEFT_NO_MEMORY;
   list_rows(&both.dst, table, src_rows);
   list_rows(&both.src, table + src_rows, dst_rows);
   args->src_rows = table;
   args->dst_rows = table + src_rows;
-  args->stream = stream && rows * width == LINE;
-  args->band = weft_max(weft_knob(knobs->band, large ? 2048 : 256) / (cols * width), 1);
-  args->ahead = weft_knob(knobs->ahead, fit->bytes > CACHED_BYTES);
   fit->grain[0] = args->outer.period * (1 + 256 / args->outer.period);
   fit->grain[1] = args->inner.period * (1 + 256 / args->inner.period);
   take_runs(fit, &both, 2);

@@ -127,7 +127,7 @@ static int64_t blocking(const nest *n, const weft_fit *fit) {
   if (weft_abs(outer->src) >= weft_abs(inner->src) && outer->dst >= inner->dst) return 0;
   const int64_t stride = weft_max(weft_abs(inner->src), inner->dst);
   const int64_t touched = weft_min(stride, weft_max(fit->args.width, 256));
-  const int64_t bytes = weft_knob(fit->toolbox->knobs.band, BLOCK_BYTES);
+  const int64_t bytes = weft_knob(fit->toolbox->knobs.band, fit->args.stream ? BLOCK_BYTES / 2 : BLOCK_BYTES);
   const int64_t grain = (bytes / touched + fit->grain[1] - 1) / fit->grain[1] * fit->grain[1];
   return grain >= 4 && 2 * grain <= inner->count ? grain : 0;
 }

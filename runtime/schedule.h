@@ -10,10 +10,11 @@ typedef enum weft_tile_kind {
   WEFT_TILE_COPY,         /* a: how each element is covered by pieces of `width` bytes */
   WEFT_TILE_FILL,         /* the same, from the constant */
   WEFT_TILE_REPEAT,       /* one element, many times. a: as for copy */
-  WEFT_TILE_SHUFFLE,      /* any short block, by table. a: source windows for each vector */
+  WEFT_TILE_SHUFFLE,      /* any short block, by table. a: source windows for each of b vectors, or any number */
   WEFT_TILE_INTERLEAVE,   /* a rows into one */
   WEFT_TILE_DEINTERLEAVE, /* one row into a */
-  WEFT_TILE_TRANSPOSE     /* a source rows by b destination rows */
+  WEFT_TILE_TRANSPOSE,    /* a source rows by b destination rows */
+  WEFT_TILE_STREAM        /* the same beyond the cache: it prefetches, and writes whole lines */
 } weft_tile_kind;
 
 typedef enum weft_cover {
@@ -55,9 +56,11 @@ typedef struct weft_schedule {
 typedef struct weft_knobs {
   int64_t vector; /* the widest register to use */
   int64_t cols;   /* destination rows in a transposed tile */
-  int64_t band;   /* bytes of each row in a cache block */
+  int64_t band;   /* bytes of each source row in a cache block */
   int64_t ahead;  /* prefetch distance; -1 for none */
   int64_t stream; /* 1 to bypass the cache, -1 not to */
+  int64_t depth;  /* bytes of each destination row in a cache block */
+  int64_t align;  /* as in weft_tile_args; -1 for neither side */
 } weft_knobs;
 
 typedef struct weft_toolbox {
@@ -105,8 +108,8 @@ typedef struct weft_fit {
 
 /* Each of these gives WEFT_NO_KERNEL, and leaves `fit` as it was, if its tile does not apply. */
 weft_status weft_fit_tile(weft_fit *fit);
-weft_status weft_fit_shuffle(weft_fit *fit);
-weft_status weft_fit_zip(weft_fit *fit);
+weft_status weft_fit_shuffle(weft_fit *fit, int64_t least_bytes, int most_windows);
+weft_status weft_fit_zip(weft_fit *fit, int64_t least_bytes);
 weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes);
 
 /* Takes `key` for the fit if the toolbox has it. */

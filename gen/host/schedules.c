@@ -37,7 +37,7 @@ static void set_lookups(lua_State *L, const weft_tile_args *args, int64_t vector
 }
 
 static void set_tile(lua_State *L, const weft_pass *pass) {
-  static const char *const kinds[] = {"copy", "fill", "repeat", "shuffle", "interleave", "deinterleave", "transpose"};
+  static const char *const kinds[] = {"copy", "fill", "repeat", "shuffle", "interleave", "deinterleave", "transpose", "stream"};
   const weft_tile_kind kind = (weft_tile_kind)(pass->key >> 32);
   const int64_t vector = (uint8_t)(pass->key >> 24), a = (uint8_t)(pass->key >> 8), b = (uint8_t)pass->key;
   lua_newtable(L);
@@ -49,17 +49,19 @@ static void set_tile(lua_State *L, const weft_pass *pass) {
   lua_setfield(L, -2, "key");
 
   const weft_tile_args *args = &pass->args;
-  const bool periodic = kind == WEFT_TILE_TRANSPOSE;
+  const bool periodic = kind >= WEFT_TILE_TRANSPOSE;
   lua_newtable(L);
   host_set_integer(L, "width", args->width);
   set_loop(L, &args->outer, (const char *[]){"outer", "outer_src", "outer_dst", "outer_period"});
   set_loop(L, &args->inner, (const char *[]){"inner", "inner_src", "inner_dst", "inner_period"});
   host_set_integer(L, "band", args->band);
+  host_set_integer(L, "depth", args->depth);
+  host_set_integer(L, "align", args->align);
   host_set_integer(L, "ahead", args->ahead);
   host_set_integer(L, "stream", args->stream);
   host_set_integer(L, "block", args->block);
-  if (args->src_rows) host_set_list(L, "src_rows", args->src_rows, periodic ? args->outer.period + a : a);
-  if (args->dst_rows) host_set_list(L, "dst_rows", args->dst_rows, periodic ? args->inner.period + b : a);
+  if (args->src_rows) host_set_list(L, "src_rows", args->src_rows, periodic ? args->outer.period + 2 * args->depth : a);
+  if (args->dst_rows) host_set_list(L, "dst_rows", args->dst_rows, periodic ? args->inner.period + args->band : a);
   if (args->index) set_lookups(L, args, vector, a);
   lua_setfield(L, -2, "args");
 }
@@ -116,7 +118,7 @@ static int schedule_of(lua_State *L) {
   weft_toolbox toolbox = {.isa = (weft_isa)luaL_checkoption(L, 2, NULL, isa_names)};
   if (lua_istable(L, 3)) {
     toolbox.knobs = (weft_knobs){host_integer(L, 3, "vector"), host_integer(L, 3, "cols"), host_integer(L, 3, "band"),
-        host_integer(L, 3, "ahead"), host_integer(L, 3, "stream")};
+        host_integer(L, 3, "ahead"), host_integer(L, 3, "stream"), host_integer(L, 3, "depth"), host_integer(L, 3, "align")};
   }
   weft_schedule schedule;
   const weft_status status = weft_schedule_move(&schedule, &move, &toolbox);

@@ -90,7 +90,7 @@ end
 function library.of(name, entries)
   local lib, seen, symbols = { name = name, functions = {}, kernels = {}, by_signature = {} }, {}, {}
   for path, content in pairs(host.resources) do
-    for symbol in (path:find("^runtime/") and content or ""):gmatch("weft_[%w_]+") do
+    for symbol in (path:find("^runtime/") and content or ""):gsub("/%*.-%*/", ""):gmatch("weft_[%w_]+") do
       symbols[symbol] = true
     end
   end

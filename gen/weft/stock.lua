@@ -42,8 +42,8 @@ local function add_transposes(add, vector, widest)
       if vector > width then
         add("transpose", vector, width, vector // width, cols)
       end
-      if widest and vector < 64 then -- whole cache lines, for streaming
-        add("transpose", vector, width, 64 // width, cols)
+      if widest then
+        add("stream", vector, width, 64 // width, cols)
       end
       cols = cols // 2
     end
@@ -54,7 +54,10 @@ local function add_transposes(add, vector, widest)
       add("transpose", vector, width, side, side)
     end
   end
-  if vector == 16 then
+  if vector == 64 then
+    add("transpose", 64, 1, 32, 32)
+    add("transpose", 64, 2, 16, 32)
+  elseif vector == 16 then
     add("transpose", 16, 1, 8, 8)
     add("transpose", 16, 1, 4, 4)
     add("transpose", 16, 2, 4, 4)
@@ -72,7 +75,9 @@ local function add_vector_tiles(add, vector, widest)
     end
   end
   for windows = 1, 8 do
-    add("shuffle", vector, 1, windows)
+    for vectors = 0, widest and windows <= 3 and 8 or 0 do
+      add("shuffle", vector, 1, windows, vectors)
+    end
   end
   add_zips(add, vector, function(width)
     return widest and math.min(width == 1 and 24 or 16, 64 // width) or 4

@@ -1,20 +1,24 @@
-/* Bands of ${rows} source rows, each `band` tiles long. Streaming starts with a short step, which
- * lands the rest on whole cache lines. */
-const int64_t first_step = stream ? weft_to_aligned(dst, 64, width) : ${rows};
-weft_cursor start = {0, 0, 0}, col = start;
-for (bool more_cols = true; more_cols; start = col) {
-  weft_cursor row = {0, 0, 0}, next = row;
-  for (bool more_rows = true; more_rows; row = next) {
-    more_rows = weft_advance(&next, row.at ? ${rows} : first_step, outer - ${rows}, outer_period, outer_src);
-    col = start;
-    int64_t left = band;
-    do {
-      const uint8_t *s = src + ${row} + col.at * width;
-      uint8_t *d = dst + ${col} + row.at * width;
-      ${tables}
-      ${prefetch}
-      ${body}
-      more_cols = weft_advance(&col, ${cols}, inner - ${cols}, inner_period, inner_dst);
-    } while (more_cols && --left);
+/* Blocks of `depth` source rows by `band` destination rows. A short first block can land the rest
+ * of a side on whole cache lines. */
+const int64_t first_rows = align & 1 ? weft_to_aligned(dst, 64, width) : depth;
+const int64_t first_cols = align & 2 ? weft_to_aligned(src, 64, width) : band;
+weft_cursor left = {0, 0, 0};
+for (int64_t cols = first_cols;; cols = band) {
+  const int64_t last_col = weft_max(weft_min(cols, inner - left.at) - ${cols}, 0);
+  weft_cursor top = {0, 0, 0};
+  for (int64_t rows = first_rows;; rows = depth) {
+    const int64_t last_row = weft_max(weft_min(rows, outer - top.at) - ${rows}, 0);
+    const uint8_t *const block_src = src + ${top} + left.at * width;
+    uint8_t *const block_dst = dst + ${left} + top.at * width;
+    for (int64_t col = 0; col >= 0; col = weft_step(col, ${cols}, last_col)) {
+      for (int64_t row = 0; row >= 0; row = weft_step(row, ${rows}, last_row)) {
+        const uint8_t *s = block_src + ${row}col * width;
+        uint8_t *d = block_dst + ${col}row * width;
+        ${tables}
+        ${body}
+      }
+    }
+    if (!weft_advance(&top, rows, outer, ${rows}, outer_period, outer_src)) break;
   }
+  if (!weft_advance(&left, cols, inner, ${cols}, inner_period, inner_dst)) break;
 }

@@ -18,6 +18,7 @@ local REASONS = {
   interleave = "a few source rows join into one run of the destination",
   deinterleave = "one run of the source parts into a few destination rows",
   transpose = "the source and the destination are contiguous along different axes",
+  stream = "the source and the destination are contiguous along different axes, and larger than the cache",
 }
 local KEY_ORDER = { "library", "target", "entries", "name", "op", "where", "tier", "signature", "schedule", "why", "source_lines", "source_bytes",
   "nodes", "kernels", "free", "arena_bytes", "bytes", "saved_bytes" }

@@ -25,10 +25,10 @@ local tile = {}
 --- In the order of weft_tile_args.
 tile.numbers = {
   "width", "outer", "outer_src", "outer_dst", "outer_period", "inner", "inner_src", "inner_dst", "inner_period",
-  "band", "ahead", "stream", "block",
+  "band", "depth", "align", "ahead", "stream", "block",
 }
 local ARRAYS = { { "src_rows", "int64_t" }, { "dst_rows", "int64_t" }, { "windows", "int32_t" }, { "index", "uint8_t" } }
-local KINDS = { copy = 0, fill = 1, ["repeat"] = 2, shuffle = 3, interleave = 4, deinterleave = 5, transpose = 6 }
+local KINDS = { copy = 0, fill = 1, ["repeat"] = 2, shuffle = 3, interleave = 4, deinterleave = 5, transpose = 6, stream = 7 }
 local COVERS = { [0] = "_loop", "", "_twice" }
 
 --- The arguments of WEFT_KEY, which also sort as the runtime expects.
@@ -50,7 +50,7 @@ function tile.name(key)
   elseif key.kind == "repeat" then
     return key.kind .. key.width .. COVERS[key.a] .. suffix
   elseif key.kind == "shuffle" then
-    return key.kind .. key.a .. suffix
+    return key.kind .. key.a .. (key.b > 0 and "x" .. key.b or "") .. suffix
   end
   return ("%s%d%s_w%d%s"):format(key.kind, key.a, key.b > 0 and "x" .. key.b or "", key.width, suffix)
 end

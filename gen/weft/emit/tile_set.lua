@@ -29,7 +29,7 @@ local function fixed_numbers(args)
   for i, name in ipairs(tile.numbers) do
     numbers[i] = args[name] or "WEFT_ANY"
   end
-  return ("{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, NULL, NULL, NULL, NULL}"):format(table.unpack(numbers))
+  return ("{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, %s, %s, NULL, NULL, NULL, NULL}"):format(table.unpack(numbers))
 end
 
 --- Defines `const weft_tile_set <symbol>`.

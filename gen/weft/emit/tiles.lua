@@ -53,7 +53,10 @@ function tiles.copy(b, key, args)
     return text.template("tile/memcpy.c", {})
   end
   local body = {}
-  if key.a == LOOP and key.vector > 0 and args.stream ~= 0 then
+  if key.a == TWO and key.width == 32 and args.width and b.target.vector == 64 then -- one masked move
+    b.target.store(b, "d", b:load(64, { "s" }, {}, args.width), args.width)
+    return text.template("tile/copy.c", { body = b:take(), unroll = "WEFT_UNROLL" })
+  elseif key.a == LOOP and key.vector > 0 and args.stream ~= 0 then
     b.target.stream(b, "d + x", b:load(16, { "s + x" }, {}))
     body[1] = text.template("tile/streamed_element.c", { body = b:take() })
   end
@@ -122,30 +125,57 @@ local function unroll_block(b, key, args)
         labels[p + 1] = label + p % reach
         want[p + 1] = byte < 128 and label + byte or want[p + 1]
       end
-      values[#values + 1] = b:load(size, addresses, labels)
+      local adjacent = addresses[2] == plus("s", args.windows[lookup * size // reach + 1] + reach)
+      values[#values + 1] = b:load(size, adjacent and { addresses[1] } or addresses, labels)
       lookup = lookup + 1
     end
     b.target.store(b, plus("d", math.min(x, args.block - size)), b:gather(Builder.index(values), want), size)
   end
 end
 
-function tiles.shuffle(b, key, args)
-  if args.index then
-    unroll_block(b, key, args)
-    return text.template("tile/steps.c", { step = "band", body = b:take() })
-  end
-  local size, lanes = key.vector, key.vector // b.target.reach(key.vector)
-  local value = fill_value(b, size)
-  for window = 0, key.a - 1 do
+--- One vector of a block, from the table's lookups that start at `first`.
+---@param b Builder
+---@param key TileKey
+---@param first integer
+---@param window fun(i: integer): string
+---@param index fun(i: integer): Value
+---@return Value
+local function look_up(b, key, first, window, index)
+  local lanes, value = key.vector // b.target.reach(key.vector), fill_value(b, key.vector)
+  for lookup = first, first + key.a - 1 do
     local addresses = {}
     for lane = 1, lanes do
-      addresses[lane] = ("s + window[%d]"):format(window * lanes + lane - 1)
+      addresses[lane] = "s + " .. window(lookup * lanes + lane - 1)
     end
-    value = b.target.lookup(b, value, b:load(size, addresses, {}), b:load(size, { plus("bytes", window * size) }, {}))
+    value = b.target.lookup(b, value, b:load(key.vector, addresses, {}), index(lookup))
   end
-  b.target.store(b, ("d + weft_min(x, block - %d)"):format(size), value, size)
-  local holes = { vector = size, windows = key.a * lanes, bytes = key.a * size, body = b:take() }
-  return text.template("tile/steps.c", { step = "band", body = text.template("tile/lookups.c", holes) })
+  return value
+end
+
+function tiles.shuffle(b, key, args)
+  local size, setup = key.vector, ""
+  local table_name = key.b > 0 and "index" or "bytes"
+  local function index(i)
+    return b:load(size, { plus(table_name, i * size) }, {})
+  end
+  local function window(i)
+    return ("%s[%d]"):format(key.b > 0 and "windows" or "window", i)
+  end
+  if args.index then
+    unroll_block(b, key, args)
+  elseif key.b == 0 then
+    b.target.store(b, ("d + weft_min(x, block - %d)"):format(size), look_up(b, key, 0, window, index), size)
+    b:statement(text.template("tile/lookups.c", { vector = size, windows = key.a * size // b.target.reach(size), bytes = key.a * size, body = b:take() }))
+  else
+    for i = 0, key.a * key.b <= size // 4 and key.a * key.b - 1 or -1 do -- these fit in registers
+      b:name(index(i))
+    end
+    setup = table.concat(b:take(), "\n") .. "\n"
+    for i = 0, key.b - 1 do
+      b.target.store(b, plus("d", i < key.b - 1 and i * size or "block - " .. size), look_up(b, key, i * key.a, window, index), size)
+    end
+  end
+  return setup .. text.template("tile/steps.c", { step = "band", unroll = "", body = b:take() })
 end
 
 function tiles.interleave(b, key, args)
@@ -163,32 +193,36 @@ function tiles.interleave(b, key, args)
     return plus(joins and "d" or "s", i * size)
   end
   zip.build(b, key, joins and row or joined, joins and joined or row)
-  table.insert(locals, text.template("tile/steps.c", { step = size // key.width, body = b:take() }))
+  local step = size // key.width
+  local few = key.a * ((args.inner or math.huge) / step) <= 12
+  table.insert(locals, text.template("tile/steps.c", { step = step, unroll = few and "WEFT_UNROLL" or "", body = b:take() }))
   return table.concat(locals, "\n")
 end
 tiles.deinterleave = tiles.interleave
 
---- How a transpose finds the rows of one side: by a stride, if they are known to be evenly spaced.
+--- How a transpose finds the rows of one side: by a stride if they are known to be evenly spaced,
+--- and otherwise through a table.
 ---@param rows integer[]?
----@param side "src"|"dst"
----@param cursor string
----@return {start: (fun(cursor: string): string), row: (fun(i: integer): integer|string), any: (fun(cursor: string): string), table: string?}
-local function rows_of(rows, side, cursor)
+---@param name string of the table
+---@param cursor string the block's
+---@param at string the tile's position in the block
+---@return {block: string, tile: string, table: string?, row: fun(i: integer|string): integer|string}
+local function rows_of(rows, name, cursor, at)
   local stride = rows and rows[2]
   for i, offset in ipairs(rows or {}) do
     stride = offset == (i - 1) * rows[2] and stride or nil
   end
-  local name = side == "src" and "from" or "to"
-  return {
-    start = function(at) return stride and ("%s.at * %d"):format(at, stride) or at .. ".base" end,
-    row = function(i) return stride and i * stride or ("%s[%d]"):format(name, i) end,
-    any = function(at) return stride and "i * " .. stride or ("%s_rows[%s.phase + i]"):format(side, at) end,
-    table = not stride and ("const int64_t *%s = %s_rows + %s.phase;"):format(name, side, cursor) or nil,
-  }
+  if stride then
+    return { block = ("%s.at * %d"):format(cursor, stride), tile = ("%s * %d + "):format(at, stride),
+      row = function(i) return math.type(i) and i * stride or ("(%s) * %d"):format(i, stride) end }
+  end
+  local alias = name == "src_rows" and "from" or "to"
+  return { block = cursor .. ".base", tile = "", table = ("const int64_t *%s = %s + %s.phase + %s;"):format(alias, name, cursor, at),
+    row = function(i) return ("%s[%s]"):format(alias, i) end }
 end
 
 function tiles.transpose(b, key, args)
-  local from, to = rows_of(args.src_rows, "src", "row"), rows_of(args.dst_rows, "dst", "col")
+  local from, to = rows_of(args.src_rows, "src_rows", "top", "row"), rows_of(args.dst_rows, "dst_rows", "left", "col")
   local stores = transpose.build(b, key, function(row) return plus("s", from.row(row)) end)
   local function store_all(store)
     for _, each in ipairs(stores) do
@@ -196,20 +230,20 @@ function tiles.transpose(b, key, args)
     end
     return b:take()
   end
-  local body
-  if key.a * key.width == 64 and args.stream ~= 0 then
+  local holes = { rows = key.a, cols = key.b, top = from.block, left = to.block, row = from.tile, col = to.tile,
+    tables = { from.table or to.table, from.table and to.table } }
+  if key.kind == "stream" then
     for _, each in ipairs(stores) do
       b:name(each.value)
     end
-    body = text.template("tile/streamed_tile.c", { load = b:take(), stream = store_all(b.target.stream), store = store_all(b.target.store) })
+    holes.below, holes.here = from.row("depth + i"), from.row("i")
+    holes.load, holes.stream, holes.store = b:take(), store_all(b.target.stream), store_all(b.target.store)
+    holes.body = text.template("tile/streamed_tile.c", holes)
   else
-    body = store_all(b.target.store)
+    holes.body = store_all(b.target.store)
   end
-  local holes = { rows = key.a, cols = key.b, row = from.start("row"), col = to.start("col"), body = body }
-  holes.tables = { from.table or to.table, from.table and to.table }
-  holes.next_row, holes.dst_row = plus(from.start("next"), from.any("next")), to.any("col")
-  holes.prefetch = args.ahead == 0 and "" or text.template("tile/prefetch_band.c", holes)
   return text.template("tile/transpose.c", holes)
 end
+tiles.stream = tiles.transpose
 
 return tiles

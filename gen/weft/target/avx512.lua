@@ -19,6 +19,8 @@ end
 function avx512.store(b, address, value, count)
   if value.size < 64 or count == value.size then
     return avx2.store(b, address, value, count)
+  elseif count == 32 then
+    return avx2.store(b, address, b:op(32, "_mm512_castsi512_si256(%s)", value), count)
   end
   b:statement(("_mm512_mask_storeu_epi8(%s, 0x%x, %%s);"):format(address, (1 << count) - 1), value)
 end
@@ -53,6 +55,11 @@ end
 function avx512.permute2(b, x, y, pattern)
   if x.size < 64 then
     return avx2.permute2(b, x, y, pattern)
+  end
+  local lanes = Builder.coarsen(pattern, 16)
+  if lanes and math.max(lanes[1], lanes[2]) < 4 and math.min(lanes[3], lanes[4]) >= 4 then
+    local control = lanes[1] | lanes[2] << 2 | lanes[3] % 4 << 4 | lanes[4] % 4 << 6
+    return b:op(64, ("_mm512_shuffle_i64x2(%%s, %%s, 0x%x)"):format(control), x, y)
   end
   local index, bits = index_of(b, pattern)
   return b:op(64, ("_mm512_permutex2var_epi%d(%%s, %%s, %%s)"):format(bits), x, index, y)

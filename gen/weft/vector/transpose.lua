@@ -1,5 +1,5 @@
---- The network that transposes a tile in registers: zips within 16-byte lanes, then lane swaps.
---- Where a source row is shorter than a register, the loads do the last swaps.
+--- The network that transposes a tile in registers: zips within 16-byte lanes, then of lanes.
+--- Where a source row is shorter than a register, the loads do some of the latter.
 local Builder = require("weft.vector.builder")
 
 local transpose = {}
@@ -34,13 +34,14 @@ end
 local function load_rows(b, shape, source)
   local pieces = shape.size // math.max(shape.cols * shape.slot, 16)
   local count, values = shape.rows // pieces, {}
+  local lane = 16 // shape.slot
   for r = 0, count - 1 do
+    local function at(i)
+      return (r // lane * pieces + i // shape.cols) * lane + r % lane, i % shape.cols
+    end
     local addresses = {}
     for piece = 0, pieces - 1 do
-      addresses[piece + 1] = source(r + piece * count)
-    end
-    local function at(i)
-      return r + i // shape.cols * count, i % shape.cols
+      addresses[piece + 1] = source((at(piece * shape.cols)))
     end
     local held = pieces * shape.cols
     local packed = b:load(shape.size, addresses, elements(shape, held, shape.width, at), shape.cols * shape.width)
@@ -49,17 +50,17 @@ local function load_rows(b, shape, source)
   return values
 end
 
---- Exchanges the lanes of `x` that have `bit` set with those of `y` that do not.
+--- The even lanes of both registers, and the odd ones.
 ---@param b Builder
 ---@param x Value
 ---@param y Value
----@param bit integer as a byte offset
 ---@return Value, Value
-local function swap_lanes(b, x, y, bit)
+local function unzip_lanes(b, x, y)
   local low, high = {}, {}
   for p = 0, x.size - 1 do
-    local from = (p & bit == 0 and x or y).labels
-    low[p + 1], high[p + 1] = from[(p & ~bit) + 1], from[(p | bit) + 1]
+    local from = p // 16 * 32 + p % 16
+    local labels = (from < x.size and x or y).labels
+    low[p + 1], high[p + 1] = labels[from % x.size + 1], labels[from % x.size + 17]
   end
   local index = Builder.index({ x, y })
   return b:gather(index, low), b:gather(index, high)
@@ -80,7 +81,7 @@ local function columns(b, shape, source)
         if grain < 16 then
           values[r + 1], values[r + bit + 1] = b:zip(x, y, grain, false), b:zip(x, y, grain, true)
         else
-          values[r + 1], values[r + bit + 1] = swap_lanes(b, x, y, grain)
+          values[r + 1], values[r + bit + 1] = unzip_lanes(b, x, y)
         end
       end
     end

@@ -53,8 +53,10 @@ typedef struct weft_loop {
 typedef struct weft_tile_args {
   int64_t width; /* bytes in an element */
   weft_loop outer, inner;
-  int64_t band;  /* transpose: tiles in a band. shuffle: positions in a block */
-  int64_t ahead; /* how far ahead to prefetch, or 0 */
+  int64_t band;  /* transpose: destination rows in a block. shuffle: positions in a block */
+  int64_t depth; /* transpose: source rows in a block */
+  int64_t align; /* transpose: 1 to align stores, 2 to align loads, 3 for both */
+  int64_t ahead; /* prefetch: 0 for none, 1 for the next block, or bytes along the row */
   int64_t stream; /* whether aligned stores bypass the cache */
   int64_t block; /* shuffle: bytes that a block writes */
   /* Where rows start within a period: in the source, and in the destination. */
@@ -205,11 +207,11 @@ typedef struct weft_cursor {
   int64_t at, phase, base;
 } weft_cursor;
 
-/* As weft_step, for a cursor. */
-static inline bool weft_advance(weft_cursor *cursor, int64_t step, int64_t last, int64_t period,
-                                int64_t stride) {
-  if (cursor->at == last) return false;
-  step = weft_min(step, last - cursor->at);
+/* Moves on from a block of `step` positions, but no nearer to `count` than a tile. */
+static inline bool weft_advance(weft_cursor *cursor, int64_t step, int64_t count, int64_t tile,
+                                int64_t period, int64_t stride) {
+  if (cursor->at + step >= count) return false;
+  step = weft_min(step, count - tile - cursor->at);
   cursor->at += step;
   cursor->phase += step;
   if (cursor->phase >= period) cursor->phase -= period, cursor->base += stride;
