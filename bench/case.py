@@ -62,19 +62,29 @@ def read_suites(path: Path) -> dict[str, list[Case]]:
     return {name: [Case(**case) for case in cases] for name, cases in suites.items()}
 
 
-def as_permute(op: str, shape: tuple[int, ...], args: dict[str, Any]) -> tuple[list[int], list[int], list[int]]:
+def as_permute(
+    op: str, shape: tuple[int, ...], args: dict[str, Any]
+) -> tuple[list[int], list[int], list[int]]:
     """A permute, depth_to_space or space_to_depth as (view, perm, output shape)."""
     if op == "permute":
         return list(shape), args["perm"], [shape[k] for k in args["perm"]]
     block, nchw = args["block"], args.get("layout", "nchw") == "nchw"
     depth = "ijc" if args.get("mode", "dcr") == "dcr" else "cij"
-    sides = [["n", depth, "h", "w"], ["n", "c", "hi", "wj"]] if nchw else [["n", "h", "w", depth], ["n", "hi", "wj", "c"]]
+    sides = (
+        [["n", depth, "h", "w"], ["n", "c", "hi", "wj"]]
+        if nchw
+        else [["n", "h", "w", depth], ["n", "hi", "wj", "c"]]
+    )
     source, target = sides if op == "depth_to_space" else sides[::-1]
     size = {"i": block, "j": block}
     for group, extent in zip(source, shape, strict=True):
         size[group.strip("ij")] = extent // block ** (len(group) - 1)
     letters = "".join(source)
-    return ([size[a] for a in letters], [letters.index(a) for a in "".join(target)], [math.prod(size[a] for a in group) for group in target])
+    return (
+        [size[a] for a in letters],
+        [letters.index(a) for a in "".join(target)],
+        [math.prod(size[a] for a in group) for group in target],
+    )
 
 
 def reference(op: str, x: Array, args: dict[str, Any]) -> Array:
@@ -85,6 +95,8 @@ def reference(op: str, x: Array, args: dict[str, Any]) -> Array:
     if op == "pad":
         mode = args.get("mode", "constant")
         fill = {"constant_values": args.get("value", 0)} if mode == "constant" else {}
-        return np.asarray(np.pad(x, list(zip(args["before"], args["after"], strict=True)), mode, **fill))
+        return np.asarray(
+            np.pad(x, list(zip(args["before"], args["after"], strict=True)), mode, **fill)
+        )
     view, perm, shape = as_permute(op, x.shape, args)
     return np.ascontiguousarray(x.reshape(view).transpose(perm)).reshape(shape)

@@ -18,8 +18,14 @@ cv2.setNumThreads(1)
 torch.set_num_threads(1)
 onnxruntime.set_default_logger_severity(4)
 
-CV_BORDERS = {"constant": cv2.BORDER_CONSTANT, "edge": cv2.BORDER_REPLICATE, "reflect": cv2.BORDER_REFLECT_101,
-    "symmetric": cv2.BORDER_REFLECT, "wrap": cv2.BORDER_WRAP, "transparent": cv2.BORDER_TRANSPARENT}
+CV_BORDERS = {
+    "constant": cv2.BORDER_CONSTANT,
+    "edge": cv2.BORDER_REPLICATE,
+    "reflect": cv2.BORDER_REFLECT_101,
+    "symmetric": cv2.BORDER_REFLECT,
+    "wrap": cv2.BORDER_WRAP,
+    "transparent": cv2.BORDER_TRANSPARENT,
+}
 Routes = Iterator[tuple[str, Route]]
 
 
@@ -50,7 +56,10 @@ def permute_routes(case: Case, x: Array, out: Array) -> Routes:
         shuffle = torch.pixel_shuffle if case.op == "depth_to_space" else torch.pixel_unshuffle
         tensor = torch.from_numpy(x)
         yield "torch.pixel_shuffle", lambda: shuffle(tensor, case.args["block"])
-    a, b = src.view(f"u{x.itemsize}" if x.itemsize < 4 else x.dtype), dst.view(f"u{x.itemsize}" if x.itemsize < 4 else x.dtype)
+    a, b = (
+        src.view(f"u{x.itemsize}" if x.itemsize < 4 else x.dtype),
+        dst.view(f"u{x.itemsize}" if x.itemsize < 4 else x.dtype),
+    )
     yield "cv.transposeND", lambda: cv2.transposeND(a, perm, b)
     if perm in ([1, 0], [1, 0, 2]):
         yield "cv.transpose", lambda: cv2.transpose(a, b)
@@ -65,7 +74,9 @@ def permute_routes(case: Case, x: Array, out: Array) -> Routes:
 def tile_routes(case: Case, x: Array, out: Array) -> Routes:
     repeats = case.args["repeats"]
     spread = [n for pair in zip(repeats, x.shape, strict=True) for n in pair]
-    yield from copies(x.reshape([n for extent in x.shape for n in (1, extent)]), out.reshape(spread))
+    yield from copies(
+        x.reshape([n for extent in x.shape for n in (1, extent)]), out.reshape(spread)
+    )
     if repeats[-1] in (2, 3, 4) and x.shape[-1] == 1 and math.prod(repeats[:-1]) == 1:
         rows, pixels = [x.reshape(1, -1)] * repeats[-1], out.reshape(1, -1, repeats[-1])
         yield "cv.merge", lambda: cv2.merge(rows, pixels)
@@ -84,29 +95,51 @@ def pad_routes(case: Case, x: Array, out: Array) -> Routes:
     if math.prod(x.shape[:k]) == 1 and axes[-1] <= k + 1 < x.ndim:
         a, b = x.reshape(*x.shape[k : k + 2], -1), out.reshape(*out.shape[k : k + 2], -1)
         sides = before[k], after[k], before[k + 1], after[k + 1]
-        yield "cv.copyMakeBorder", lambda: cv2.copyMakeBorder(a, *sides, CV_BORDERS[mode], b, [value] * 4)
+        yield (
+            "cv.copyMakeBorder",
+            lambda: cv2.copyMakeBorder(a, *sides, CV_BORDERS[mode], b, [value] * 4),
+        )
     if x.shape[-1] == 3 and out.shape == (*x.shape[:-1], 4):
         rgb, rgba = x.reshape(1, -1, 3), out.reshape(1, -1, 4)
         yield "cv.cvtColor", lambda: cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA, rgba)
 
 
-def onnx_nodes(op: str, args: dict[str, Any], x: Array, source: str, target: str) -> list[onnx.NodeProto]:
+def onnx_nodes(
+    op: str, args: dict[str, Any], x: Array, source: str, target: str
+) -> list[onnx.NodeProto]:
     nodes: list[onnx.NodeProto] = []
 
     def add(kind: str, first: str, result: str, *constants: Any, **attributes: Any) -> None:
         names = [f"{result}_{i}" for i in range(len(constants))]
         for name, constant in zip(names, constants, strict=True):
-            nodes.append(helper.make_node("Constant", [], [name], value=numpy_helper.from_array(np.asarray(constant))))
+            nodes.append(
+                helper.make_node(
+                    "Constant", [], [name], value=numpy_helper.from_array(np.asarray(constant))
+                )
+            )
         nodes.append(helper.make_node(kind, [first, *names], [result], **attributes))
 
     if op == "pad":
-        add("Pad", source, target, args["before"] + args["after"], x.dtype.type(args.get("value", 0)), mode=args.get("mode", "constant"))
+        add(
+            "Pad",
+            source,
+            target,
+            args["before"] + args["after"],
+            x.dtype.type(args.get("value", 0)),
+            mode=args.get("mode", "constant"),
+        )
     elif op in ("tile", "reshape"):
         add(op.capitalize(), source, target, args.get("repeats", args.get("shape")))
     elif op == "permute":
         add("Transpose", source, target, perm=args["perm"])
     elif op == "depth_to_space" and args.get("layout", "nchw") == "nchw" and x.dtype == np.float32:
-        add("DepthToSpace", source, target, blocksize=args["block"], mode=args.get("mode", "dcr").upper())
+        add(
+            "DepthToSpace",
+            source,
+            target,
+            blocksize=args["block"],
+            mode=args.get("mode", "dcr").upper(),
+        )
     else:
         view, perm, shape = as_permute(op, x.shape, args)
         add("Reshape", source, f"{target}_view", view)
@@ -118,11 +151,20 @@ def onnx_nodes(op: str, args: dict[str, Any], x: Array, source: str, target: str
 def onnx_route(nodes: list[onnx.NodeProto], x: Array, out: Array) -> Route:
     kind = helper.np_dtype_to_tensor_dtype(x.dtype)
     names = ["t0", nodes[-1].output[0]]
-    sides = [[helper.make_tensor_value_info(n, kind, a.shape)] for n, a in zip(names, (x, out), strict=True)]
-    model = helper.make_model(helper.make_graph(nodes, "case", sides[0], sides[1]), opset_imports=[helper.make_opsetid("", 19)], ir_version=9)
+    sides = [
+        [helper.make_tensor_value_info(n, kind, a.shape)]
+        for n, a in zip(names, (x, out), strict=True)
+    ]
+    model = helper.make_model(
+        helper.make_graph(nodes, "case", sides[0], sides[1]),
+        opset_imports=[helper.make_opsetid("", 19)],
+        ir_version=9,
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        model.SerializeToString(), options, ["CPUExecutionProvider"]
+    )
     binding = session.io_binding()
     binding.bind_cpu_input(names[0], x)
     binding.bind_output(names[1], "cpu", 0, out.dtype, out.shape, out.ctypes.data)
@@ -131,7 +173,9 @@ def onnx_route(nodes: list[onnx.NodeProto], x: Array, out: Array) -> Route:
 
 def routes(case: Case, x: Array, out: Array) -> Routes:
     if case.op != "graph":
-        yield from {"tile": tile_routes, "pad": pad_routes}.get(case.op, permute_routes)(case, x, out)
+        yield from {"tile": tile_routes, "pad": pad_routes}.get(case.op, permute_routes)(
+            case, x, out
+        )
     nodes, between = [], x
     for i, link in enumerate(case.chain or [{"op": case.op, "args": case.args}]):
         nodes += onnx_nodes(link["op"], link["args"], between, f"t{i}", f"t{i + 1}")

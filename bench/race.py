@@ -67,11 +67,19 @@ def least_times(routes: dict[str, Route], seconds: float) -> dict[str, float]:
     best = {name: timer.timeit(1) for name, timer in timers.items()}
     end, rounds = time.perf_counter() + seconds, 0
     while rounds < 2 or time.perf_counter() < end:
-        leader = min((t for name, t in best.items() if name not in (*TIERS, "memcpy")), default=math.inf)
+        leader = min(
+            (t for name, t in best.items() if name not in (*TIERS, "memcpy")), default=math.inf
+        )
         for name, timer in timers.items():
-            if name in (*TIERS, "memcpy") or best[name] < 2 * leader or (not rounds and best[name] < 0.02):
+            if (
+                name in (*TIERS, "memcpy")
+                or best[name] < 2 * leader
+                or (not rounds and best[name] < 0.02)
+            ):
                 number = max(1, int(100e-6 / best[name]))
-                best[name] = min(best[name], min(timer.repeat(3 if best[name] < 5e-3 else 1, number)) / number)
+                best[name] = min(
+                    best[name], min(timer.repeat(3 if best[name] < 5e-3 else 1, number)) / number
+                )
         rounds += 1
     return best
 
@@ -94,7 +102,10 @@ def race(case: Case, exact: Any, options: argparse.Namespace) -> dict[str, Any]:
     for link in case.chain or [{"op": case.op, "args": case.args}]:
         expected = reference(link["op"], expected, link["args"])
     out = np.empty_like(expected, order="C")
-    routes = {"exact": weft_route(exact, case, x, out), "stock": weft_route(weft._weft, case, x, out)}
+    routes = {
+        "exact": weft_route(exact, case, x, out),
+        "stock": weft_route(weft._weft, case, x, out),
+    }
     for tier, route in routes.items():
         if not is_right(route, out, expected):
             raise SystemExit(f"{case.name}: the {tier} kernel gave a wrong answer")
@@ -120,7 +131,9 @@ def show(label: str, figures: list[float], rest: str = "") -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="?", type=Path, default=Path(__file__).with_name("cases.json"))
+    parser.add_argument(
+        "workloads", nargs="?", type=Path, default=Path(__file__).with_name("cases.json")
+    )
     parser.add_argument("--suite", action="append", help="only this suite; may be repeated")
     parser.add_argument("--case", default="", help="only cases that match this pattern")
     parser.add_argument("--seconds", type=float, default=0.25, help="time for each case")
@@ -137,12 +150,20 @@ def main() -> None:
             continue
         with tempfile.TemporaryDirectory() as folder:
             exact = second_weft(Path(folder), cases)
-        print(f"\n{name:24}" + "".join(f"{c.replace('_', ' '):>14}" for c in COLUMNS) + "     memcpy us  best peer")
+        print(
+            f"\n{name:24}"
+            + "".join(f"{c.replace('_', ' '):>14}" for c in COLUMNS)
+            + "     memcpy us  best peer"
+        )
         rows = results[name] = []
         for case in cases:
             row = race(case, exact, options)
             rows.append(row)
-            show(case.name, [row[c] for c in COLUMNS], f"{1e6 * row['seconds']['memcpy']:14.1f}  {row['peer'] or ''}")
+            show(
+                case.name,
+                [row[c] for c in COLUMNS],
+                f"{1e6 * row['seconds']['memcpy']:14.1f}  {row['peer'] or ''}",
+            )
         show("geometric mean", [geometric_mean(row[c] for row in rows) for c in COLUMNS])
         show("worst", [(min if "lead" in c else max)(row[c] for row in rows) for c in COLUMNS])
     if options.json:

@@ -13,7 +13,13 @@ return {
   upscale = depth_to_space { dtype = "f32", shape = { 1, 48, 135, 240 }, block = 4, mode = "crd" },
 
   -- A rim of the zero point around small planes.
-  rim = pad { dtype = "s8", shape = { 512, 14, 14 }, before = { 0, 1, 1 }, after = { 0, 1, 1 }, value = -128 },
+  rim = pad {
+    dtype = "s8",
+    shape = { 512, 14, 14 },
+    before = { 0, 1, 1 },
+    after = { 0, 1, 1 },
+    value = -128,
+  },
 
   -- Three nodes that fuse into one kernel.
   channel_shuffle = graph {

@@ -22,7 +22,8 @@ int main(void) {
     return 1;
   }
   const weft_choice choice = weft_plan_choice(plan);
-  printf("the plan runs %s kernel %s on %s\n", weft_tier_name(choice.tier), choice.name, weft_isa_name(choice.isa));
+  printf("the plan runs %s kernel %s on %s\n", weft_tier_name(choice.tier), choice.name,
+         weft_isa_name(choice.isa));
   const weft_status status = weft_run(plan, frame, planes);
   weft_plan_free(plan);
   return status != WEFT_OK;

@@ -33,8 +33,9 @@ WEFT_SAYS void weft_say_where(weft_error *error, const char *format, ...);
 #define WEFT_OUT_OF_MEMORY(error) WEFT_FAIL(error, WEFT_NO_MEMORY, "out of memory")
 
 /* The words for each enumeration, in its order. Each list ends with NULL. */
-extern const char *const weft_dtype_names[], *const weft_op_names[], *const weft_border_names[],
-    *const weft_layout_names[], *const weft_block_mode_names[];
+extern const char *const weft_dtype_names[],
+    *const weft_op_names[], *const weft_border_names[], *const weft_layout_names[],
+                                                            *const weft_block_mode_names[];
 
 static inline int64_t weft_abs(int64_t a) {
   return a < 0 ? -a : a;

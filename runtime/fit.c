@@ -17,17 +17,21 @@ static bool loop_agrees(const weft_loop *fixed, const weft_loop *actual) {
 
 static bool compiled_for(const weft_tile_args *fixed, const weft_tile_args *args) {
   return agrees(fixed->width, args->width) && loop_agrees(&fixed->outer, &args->outer) &&
-         loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) && agrees(fixed->depth, args->depth) &&
-         agrees(fixed->align, args->align) && agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
+         loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) &&
+         agrees(fixed->depth, args->depth) && agrees(fixed->align, args->align) &&
+         agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
          agrees(fixed->block, args->block);
 }
 
-static const weft_tile *find_in(const weft_tile_set *set, uint64_t key, const weft_tile_args *args) {
+static const weft_tile *find_in(const weft_tile_set *set, uint64_t key,
+                                const weft_tile_args *args) {
   size_t low = 0;
   for (size_t high = set->count; low < high;) {
     const size_t middle = (low + high) / 2;
-    if (set->tiles[middle].key < key) low = middle + 1;
-    else high = middle;
+    if (set->tiles[middle].key < key)
+      low = middle + 1;
+    else
+      high = middle;
   }
   for (; low < set->count && set->tiles[low].key == key; low++) {
     const weft_tile *tile = &set->tiles[low];
@@ -68,7 +72,8 @@ static weft_status fit_repeat(weft_fit *fit, int64_t least_bytes) {
   if (axis->src || axis->dst != width || width > 16 || run < least_bytes) return WEFT_NO_KERNEL;
   const int64_t vector = piece_within(run, fit->vector), piece = piece_within(width, 8);
   const weft_cover cover = piece == width ? WEFT_COVER_ONE : WEFT_COVER_TWO;
-  if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_REPEAT, vector, piece, cover, 0))) return WEFT_NO_KERNEL;
+  if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_REPEAT, vector, piece, cover, 0)))
+    return WEFT_NO_KERNEL;
   if (cover == WEFT_COVER_TWO) {
     /* One index starts an element and one ends on it. Each half of a lane holds a piece. */
     uint8_t *index = fit->table = malloc(2 * (size_t)vector);
@@ -102,14 +107,17 @@ static weft_status fit_copy(weft_fit *fit) {
     used = weft_bit(move->rank - 1);
   }
   const int64_t piece = piece_within(width, fit->vector ? fit->vector : 16);
-  const weft_cover cover = width == piece ? WEFT_COVER_ONE : width <= 2 * piece ? WEFT_COVER_TWO : WEFT_COVER_LOOP;
+  const weft_cover cover = width == piece       ? WEFT_COVER_ONE
+                           : width <= 2 * piece ? WEFT_COVER_TWO
+                                                : WEFT_COVER_LOOP;
   const bool fills = move->kind == WEFT_FILL;
   const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 128 &&
                       width % 16 == 0 && strides_align(move, 0, 16);
   const bool calls = !fills && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
   const int64_t vector = fit->vector && piece >= 16 ? piece : 0;
   const uint64_t key = calls ? WEFT_KEY(WEFT_TILE_COPY, 0, 1, WEFT_COVER_MEMCPY, 0)
-    : WEFT_KEY(fills ? WEFT_TILE_FILL : WEFT_TILE_COPY, vector, piece, stream ? WEFT_COVER_LOOP : cover, 0);
+                             : WEFT_KEY(fills ? WEFT_TILE_FILL : WEFT_TILE_COPY, vector, piece,
+                                        stream ? WEFT_COVER_LOOP : cover, 0);
   if (!weft_take_tile(fit, key)) return WEFT_NO_KERNEL;
   fit->used = used;
   fit->args.width = calls ? 1 : width;
@@ -128,7 +136,8 @@ weft_status weft_fit_tile(weft_fit *fit) {
   weft_status status = WEFT_NO_KERNEL;
   fit->args.width = move->width;
   if (move->kind == WEFT_MOVE && move->rank) {
-    /* Full registers first, then narrower ones. Only portable C has none, and zips single elements. */
+    /* Full registers first, then narrower ones. Only portable C has none, and zips single elements.
+     */
     const int64_t full = fit->vector;
     if (full) status = fit_repeat(fit, 64);
     if (status == WEFT_NO_KERNEL) status = weft_fit_zip(fit, full);

@@ -7,7 +7,7 @@ enum {
   MAX_BLOCK = 512,
   MAX_WINDOWS = 8,
   MAX_LANES = MAX_BLOCK / 16,
-  NEAR = 1 << 24, /* every source offset in a block is within this */
+  NEAR = 1 << 24,  /* every source offset in a block is within this */
   FILLED = 1 << 26 /* added for each axis on which a byte is in a constant border */
 };
 
@@ -38,7 +38,8 @@ static bool size_block(block *b, const weft_move *move, int64_t vector) {
   b->group = 1;
   for (b->first = move->rank; b->first > 0; b->first--) {
     const weft_axis *axis = &move->axes[b->first - 1];
-    if (!joins_block(b, axis, weft_total(axis)) || (b->bytes >= 2 * vector && !weft_padded(axis))) break;
+    if (!joins_block(b, axis, weft_total(axis)) || (b->bytes >= 2 * vector && !weft_padded(axis)))
+      break;
     b->padded |= weft_padded(axis);
     widen(b, axis->src, axis->extent, weft_total(axis));
   }
@@ -49,8 +50,9 @@ static bool size_block(block *b, const weft_move *move, int64_t vector) {
     const int64_t whole = weft_max(vector / (b->bytes & -b->bytes), 1);
     const int64_t span = b->source.high - b->source.low;
     b->group = weft_min(whole, most);
-    while (b->group + whole <= most && (b->group * b->bytes < 2 * vector ||
-           span + (b->group - 1) * weft_abs(next->src) < weft_reach(vector))) {
+    while (b->group + whole <= most &&
+           (b->group * b->bytes < 2 * vector ||
+            span + (b->group - 1) * weft_abs(next->src) < weft_reach(vector))) {
       b->group += whole;
     }
     widen(b, next->src, b->group, b->group);
@@ -86,7 +88,8 @@ static const int32_t *lane_map(const block *b, int64_t vector, int64_t lane) {
 }
 
 /* Covers a lane's bytes with windows inside the block's source. Returns how many, or `most` + 1. */
-static int cover_lane(const block *b, const int32_t *map, int32_t reach, int32_t *starts, int most) {
+static int cover_lane(const block *b, const int32_t *map, int32_t reach, int32_t *starts,
+                      int most) {
   int count = 0;
   for (int32_t covered = -NEAR;; covered = starts[count++] + reach) {
     int32_t least = FILLED;
@@ -117,20 +120,23 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
   int32_t starts[MAX_LANES][MAX_WINDOWS];
   int64_t windows = 1;
   for (int64_t lane = 0; lane < vectors * per_vector; lane++) {
-    windows = weft_max(windows, cover_lane(&b, lane_map(&b, vector, lane), reach, starts[lane], most));
+    windows =
+        weft_max(windows, cover_lane(&b, lane_map(&b, vector, lane), reach, starts[lane], most));
     if (windows > most) return WEFT_NO_KERNEL;
   }
   /* Long unmoved rows are copied and then bordered sooner than looked up by a loop. */
   const weft_axis *row = &move->axes[move->rank - 1];
   const bool long_rows = row->src == move->width && row->extent * move->width >= 2 * vector;
-  if (long_rows && (vector < fit->vector || (fit->toolbox->family && windows > 1))) return WEFT_NO_KERNEL;
+  if (long_rows && (vector < fit->vector || (fit->toolbox->family && windows > 1)))
+    return WEFT_NO_KERNEL;
   if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, vectors)) &&
       (long_rows || !weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, 0)))) {
     return WEFT_NO_KERNEL;
   }
 
   const size_t lookups = (size_t)(vectors * windows * per_vector);
-  uint8_t *index = fit->table = aligned_alloc(64, (lookups * (reach + sizeof(int32_t)) + 63) & ~(size_t)63);
+  uint8_t *index = fit->table =
+      aligned_alloc(64, (lookups * (reach + sizeof(int32_t)) + 63) & ~(size_t)63);
   if (!index) return WEFT_NO_MEMORY;
   int32_t *offsets = (int32_t *)(void *)(index + lookups * reach);
   fit->args.index = index;
@@ -140,7 +146,8 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
       for (int64_t lane = first; lane < first + per_vector; lane++, index += reach) {
         const int32_t *map = lane_map(&b, vector, lane), start = *offsets++ = starts[lane][window];
         for (int32_t i = 0; i < reach; i++) {
-          index[i] = (uint8_t)((uint32_t)(map[i] - start) < (uint32_t)reach ? map[i] - start : 0x80);
+          index[i] =
+              (uint8_t)((uint32_t)(map[i] - start) < (uint32_t)reach ? map[i] - start : 0x80);
         }
       }
     }
@@ -161,7 +168,8 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
 
 weft_status weft_fit_shuffle(weft_fit *fit, int64_t least_bytes, int most_windows) {
   weft_status status = WEFT_NO_KERNEL;
-  for (int64_t vector = fit->vector; vector >= least_bytes && status == WEFT_NO_KERNEL; vector /= 2) {
+  for (int64_t vector = fit->vector; vector >= least_bytes && status == WEFT_NO_KERNEL;
+       vector /= 2) {
     status = fit_vector(fit, vector, most_windows);
   }
   return status;

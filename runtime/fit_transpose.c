@@ -1,13 +1,7 @@
 /* Fits the tiles that exchange a run of the source with a run of the destination. */
 #include "schedule.h"
 
-enum {
-  MAX_PERIOD = 512,
-  MAX_SIDE = 2048,
-  MAX_ZIP = 32,
-  LINE = 64,
-  PAGE = 4096
-};
+enum { MAX_PERIOD = 512, MAX_SIDE = 2048, MAX_ZIP = 32, LINE = 64, PAGE = 4096 };
 
 /* Axes that are contiguous on one side, innermost first. `strides` are the other side's. */
 typedef struct run {
@@ -76,20 +70,24 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind, int64_t least_byt
   if (!start_runs(&both, fit->move)) return WEFT_NO_KERNEL;
   run *few = joins ? &both.dst : &both.src;
   const run *along = joins ? &both.src : &both.dst;
-  while (few->length <= MAX_ZIP && grow(&both, few, fit->move)) {}
+  while (few->length <= MAX_ZIP && grow(&both, few, fit->move)) {
+  }
   const int64_t ways = few->length;
-  if (ways > (fit->vector ? MAX_ZIP : 4) || ways * width > LINE || along->strides[0] != ways * width) {
+  if (ways > (fit->vector ? MAX_ZIP : 4) || ways * width > LINE ||
+      along->strides[0] != ways * width) {
     return WEFT_NO_KERNEL;
   }
   int64_t vector = fit->vector;
-  while (vector > along->length * width || !weft_take_tile(fit, WEFT_KEY(kind, vector, width, ways, 0))) {
+  while (vector > along->length * width ||
+         !weft_take_tile(fit, WEFT_KEY(kind, vector, width, ways, 0))) {
     if ((vector /= 2) < weft_max(least_bytes, 16)) return WEFT_NO_KERNEL;
   }
   int64_t *rows = fit->table = malloc((size_t)ways * sizeof *rows);
   if (!rows) return WEFT_NO_MEMORY;
   list_rows(few, rows, ways);
   *(joins ? &fit->args.src_rows : &fit->args.dst_rows) = rows;
-  fit->args.inner = (weft_loop){along->length, joins ? width : ways * width, joins ? ways * width : width, 1};
+  fit->args.inner =
+      (weft_loop){along->length, joins ? width : ways * width, joins ? ways * width : width, 1};
   fit->grain[1] = 1024;
   take_runs(fit, &both, 1);
   return WEFT_OK;
@@ -128,8 +126,10 @@ static int64_t row_alignment(const run *r) {
   return bits & -bits;
 }
 
-static bool offer(weft_fit *fit, const runs *both, weft_tile_kind kind, int64_t vector, int64_t rows, int64_t cols) {
-  return rows <= both->dst.length && cols <= both->src.length && weft_take_tile(fit, WEFT_KEY(kind, vector, fit->move->width, rows, cols));
+static bool offer(weft_fit *fit, const runs *both, weft_tile_kind kind, int64_t vector,
+                  int64_t rows, int64_t cols) {
+  return rows <= both->dst.length && cols <= both->src.length &&
+         weft_take_tile(fit, WEFT_KEY(kind, vector, fit->move->width, rows, cols));
 }
 
 static int64_t covered(int64_t length, int64_t tile) {
@@ -137,21 +137,27 @@ static int64_t covered(int64_t length, int64_t tile) {
 }
 
 /* The largest tile on offer that the runs fill. An odd element sits in a slot of a power of two. */
-static bool take_transpose(weft_fit *fit, const runs *both, weft_tile_kind kind, int64_t least_bytes, int64_t most_cols) {
+static bool take_transpose(weft_fit *fit, const runs *both, weft_tile_kind kind,
+                           int64_t least_bytes, int64_t most_cols) {
   const int64_t width = fit->move->width, slot = width % 3 ? width : width / 3 * 4;
-  for (int64_t bytes = kind == WEFT_TILE_STREAM ? LINE : fit->vector; bytes >= least_bytes && bytes > slot; bytes /= 2) {
+  for (int64_t bytes = kind == WEFT_TILE_STREAM ? LINE : fit->vector;
+       bytes >= least_bytes && bytes > slot; bytes /= 2) {
     const int64_t vector = weft_max(weft_min(bytes, fit->vector), 16), rows = bytes / slot;
     if (slot != width || bytes < 16) {
-      if ((bytes >= 16 || (slot == width && rows >= 4)) && offer(fit, both, kind, vector, rows, rows)) return true;
+      if ((bytes >= 16 || (slot == width && rows >= 4)) &&
+          offer(fit, both, kind, vector, rows, rows))
+        return true;
       continue;
     }
     /* Half as many rows, two to a register, waste less on a ragged run. */
     const int64_t length = both->dst.length;
-    if (kind != WEFT_TILE_STREAM && vector == 64 && rows >= 32 && 8 * covered(length, rows / 2) <= 7 * covered(length, rows) &&
+    if (kind != WEFT_TILE_STREAM && vector == 64 && rows >= 32 &&
+        8 * covered(length, rows / 2) <= 7 * covered(length, rows) &&
         offer(fit, both, kind, vector, rows / 2, 32)) {
       return true;
     }
-    for (int64_t cols = weft_max(weft_min(vector / slot, most_cols), 16 / slot); cols * slot >= 16; cols /= 2) {
+    for (int64_t cols = weft_max(weft_min(vector / slot, most_cols), 16 / slot); cols * slot >= 16;
+         cols /= 2) {
       if (offer(fit, both, kind, vector, rows, cols)) return true;
     }
   }
@@ -182,21 +188,29 @@ weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes) {
   }
   const int64_t rows = (uint8_t)(fit->key >> 8), cols = (uint8_t)fit->key;
   weft_tile_args *args = &fit->args;
-  args->stream = fit->key >> 32 == WEFT_TILE_STREAM && dst_apart >= LINE && both.dst.length * width >= 4 * LINE;
+  args->stream = fit->key >> 32 == WEFT_TILE_STREAM && dst_apart >= LINE &&
+                 both.dst.length * width >= 4 * LINE;
   args->ahead = fit->key >> 32 == WEFT_TILE_STREAM ? weft_knob(knobs->ahead, 1) : 0;
   const bool aligns_dst = dst_apart >= LINE && both.dst.length * width >= 8 * LINE;
   const bool aligns_src = src_apart >= LINE && both.src.length * width >= 8 * LINE;
-  args->align = power == width ? weft_knob(knobs->align, aligns_dst + 2 * aligns_src) | args->stream : 0;
+  args->align =
+      power == width ? weft_knob(knobs->align, aligns_dst + 2 * aligns_src) | args->stream : 0;
   const int64_t least = args->align ? LINE / width : 1;
   /* Streamed lines need no revisit, so long source runs win. Cached ones want a squarer block. */
-  const int64_t depth = args->stream ? (dst_apart >= 512 ? 128 : 64) : crowded ? 256 * width : large ? 256 : 128;
+  const int64_t depth = args->stream ? (dst_apart >= 512 ? 128 : 64)
+                        : crowded    ? 256 * width
+                        : large      ? 256
+                                     : 128;
   const int64_t band = args->stream ? 8192 : large ? 512 : 256;
-  args->depth = block_side(weft_max(weft_knob(knobs->depth, depth) / width, least), rows, both.dst.length);
-  args->band = block_side(weft_max(weft_knob(knobs->band, band) / width, least), cols, both.src.length);
+  args->depth =
+      block_side(weft_max(weft_knob(knobs->depth, depth) / width, least), rows, both.dst.length);
+  args->band =
+      block_side(weft_max(weft_knob(knobs->band, band) / width, least), cols, both.src.length);
   args->outer = loop_over(&both.dst, args->depth, width, true);
   args->inner = loop_over(&both.src, args->band, width, false);
   /* A block may start anywhere in a period, and a stream prefetches the block below. */
-  const int64_t src_rows = args->outer.period + 2 * args->depth, dst_rows = args->inner.period + args->band;
+  const int64_t src_rows = args->outer.period + 2 * args->depth,
+                dst_rows = args->inner.period + args->band;
   int64_t *table = fit->table = malloc((size_t)(src_rows + dst_rows) * sizeof *table);
   if (!table) return WEFT_NO_MEMORY;
   list_rows(&both.dst, table, src_rows);

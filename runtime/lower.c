@@ -132,15 +132,18 @@ weft_status weft_output(const weft_op *op, const weft_tensor *src, weft_tensor *
 }
 
 static weft_status check_and_lower(const weft_op *op, const weft_tensor *src,
-                                   const weft_tensor *dst, weft_move *move, weft_range *src_range, weft_error *error) {
+                                   const weft_tensor *dst, weft_move *move, weft_range *src_range,
+                                   weft_error *error) {
   weft_view from, to;
   weft_list shape;
   WEFT_TRY(check(op, src, dst, &from, &to, &shape, error));
   *src_range = from.range;
   weft_start_move(move, WEFT_MOVE, to.count ? from.width : 0);
   if (op->kind == WEFT_PAD && op->border == WEFT_CONSTANT) {
-    if (op->stored) move->fill = weft_repeat_element(op->stored, (int)from.width);
-    else WEFT_TRY(weft_encode(src->dtype, op->value, &move->fill, error));
+    if (op->stored)
+      move->fill = weft_repeat_element(op->stored, (int)from.width);
+    else
+      WEFT_TRY(weft_encode(src->dtype, op->value, &move->fill, error));
   }
   return to.count ? lower(op, &from, &to, move, error) : WEFT_OK;
 }

@@ -12,7 +12,8 @@ static void normalise_axis(weft_move *move, weft_axis *axis) {
   if (axis->dst < 0) {
     move->src_offset += (axis->extent - 1) * axis->src;
     move->dst_offset += (weft_total(axis) - 1) * axis->dst;
-    *axis = (weft_axis){axis->extent, -axis->src, -axis->dst, axis->border, axis->after, axis->before};
+    *axis =
+        (weft_axis){axis->extent, -axis->src, -axis->dst, axis->border, axis->after, axis->before};
   }
 }
 

@@ -13,7 +13,8 @@ static int64_t count_of(const call *c, int level) {
 
 static inline void run_tile(const call *c, const uint8_t *src, uint8_t *dst) {
   const weft_pass *pass = c->pass;
-  pass->tile->run(&pass->args, src, dst, count_of(c, pass->rank - 2), count_of(c, pass->rank - 1), c->fill);
+  pass->tile->run(&pass->args, src, dst, count_of(c, pass->rank - 2), count_of(c, pass->rank - 1),
+                  c->fill);
 }
 
 /* It recurses once for each loop outside the tile. */
@@ -24,7 +25,8 @@ static void run_loops(const call *c, int level, const uint8_t *src, uint8_t *dst
     for (int64_t i = 0; i < count; i++) run_tile(c, src + i * loop->src, dst + i * loop->dst);
     return;
   }
-  for (int64_t i = 0; i < count; i++) run_loops(c, level + 1, src + i * loop->src, dst + i * loop->dst);
+  for (int64_t i = 0; i < count; i++)
+    run_loops(c, level + 1, src + i * loop->src, dst + i * loop->dst);
 }
 
 void weft_run_schedule(const weft_schedule *schedule, WEFT_KERNEL_PARAMS) {
@@ -45,9 +47,12 @@ void weft_run_schedule(const weft_schedule *schedule, WEFT_KERNEL_PARAMS) {
     for (const weft_pass *pass = schedule->passes; pass; pass = pass->next) {
       if (outside != (pass->reads == WEFT_READS_NOTHING)) continue;
       const call c = {pass, slab.count, fill};
-      const uint8_t *input = (pass->reads == WEFT_READS_SRC ? src + from : dst + to) + pass->src_offset;
-      if (pass->rank == 2) run_tile(&c, input, dst + to + pass->dst_offset);
-      else run_loops(&c, 0, input, dst + to + pass->dst_offset);
+      const uint8_t *input =
+          (pass->reads == WEFT_READS_SRC ? src + from : dst + to) + pass->src_offset;
+      if (pass->rank == 2)
+        run_tile(&c, input, dst + to + pass->dst_offset);
+      else
+        run_loops(&c, 0, input, dst + to + pass->dst_offset);
     }
   }
   if (schedule->passes && schedule->passes->args.stream) WEFT_FENCE();

@@ -3,12 +3,14 @@
 
 weft_status weft_check_search(const weft_search *search, weft_isa *isa, weft_error *error) {
   if (!search || !search->tables) return WEFT_REFUSE(error, "search has no list of tables");
-  if ((unsigned)search->isa >= WEFT_ISA_COUNT) return WEFT_REFUSE(error, "search has an unknown isa");
+  if ((unsigned)search->isa >= WEFT_ISA_COUNT)
+    return WEFT_REFUSE(error, "search has an unknown isa");
   for (const weft_table *const *table = search->tables; *table; table++) {
     if ((*table)->abi == WEFT_ABI) continue;
-    return WEFT_FAIL(error, WEFT_WRONG_TABLE,
-                     "library %s is from Weft %s (ABI %d), but the runtime is %s (ABI %d): generate it again",
-                     (*table)->name, (*table)->version, (*table)->abi, WEFT_VERSION, WEFT_ABI);
+    return WEFT_FAIL(
+        error, WEFT_WRONG_TABLE,
+        "library %s is from Weft %s (ABI %d), but the runtime is %s (ABI %d): generate it again",
+        (*table)->name, (*table)->version, (*table)->abi, WEFT_VERSION, WEFT_ABI);
   }
   const weft_isa allowed = weft_allowed_isa();
   if (allowed == WEFT_ISA_BEST) {
@@ -22,7 +24,8 @@ static int compare_exact(const void *key, const void *element) {
   const weft_signature *signature = key;
   const weft_exact *exact = element;
   for (size_t i = 0; i < signature->length && i < exact->length; i++) {
-    if (signature->at[i] != exact->signature[i]) return signature->at[i] < exact->signature[i] ? -1 : 1;
+    if (signature->at[i] != exact->signature[i])
+      return signature->at[i] < exact->signature[i] ? -1 : 1;
   }
   return 0; /* the rank, which comes early, sets the length */
 }
@@ -30,7 +33,8 @@ static int compare_exact(const void *key, const void *element) {
 static bool find_exact(weft_plan *plan, const weft_table *table, const weft_signature *signature,
                        weft_isa isa) {
   if (!table->exact_count) return false;
-  const weft_exact *exact = bsearch(signature, table->exact, table->exact_count, sizeof *exact, compare_exact);
+  const weft_exact *exact =
+      bsearch(signature, table->exact, table->exact_count, sizeof *exact, compare_exact);
   for (; exact && isa != WEFT_ISA_BEST; isa = weft_isa_below(isa)) {
     if (!exact->run[isa]) continue;
     plan->exact = exact->run[isa];
@@ -52,13 +56,17 @@ static bool in_tier(const weft_family *family, weft_tier tier, const weft_signat
 static weft_status try_family(weft_plan *plan, const weft_family *family, weft_tier tier,
                               const weft_move *move, weft_isa isa) {
   while (isa != WEFT_ISA_BEST && !family->tiles[isa]) isa = weft_isa_below(isa);
-  const weft_status status = weft_schedule_move(&plan->schedule, move, &(weft_toolbox){.isa = isa, .family = family});
+  const weft_status status =
+      weft_schedule_move(&plan->schedule, move, &(weft_toolbox){.isa = isa, .family = family});
   if (status != WEFT_OK) {
     weft_schedule_free(&plan->schedule);
     return status;
   }
   const weft_pass *first = plan->schedule.passes;
-  plan->choice = (weft_choice){tier == WEFT_FAMILY ? family->name : first ? first->tile->name : "nothing", tier, isa};
+  plan->choice = (weft_choice){tier == WEFT_FAMILY ? family->name
+                               : first             ? first->tile->name
+                                                   : "nothing",
+                               tier, isa};
   return WEFT_OK;
 }
 
@@ -89,8 +97,11 @@ weft_status weft_plan_canonical(weft_plan **out, const weft_move *move, const we
   weft_sign(move, &signature);
   weft_plan *plan = malloc(sizeof *plan + signature.length * sizeof(int64_t));
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
-  *plan = (weft_plan){.src_range = weft_src_range(move), .dst_range = weft_dst_range(move),
-      .src_offset = move->src_offset, .dst_offset = move->dst_offset, .fill = move->fill};
+  *plan = (weft_plan){.src_range = weft_src_range(move),
+                      .dst_range = weft_dst_range(move),
+                      .src_offset = move->src_offset,
+                      .dst_offset = move->dst_offset,
+                      .fill = move->fill};
   memcpy(plan->signature, signature.at, signature.length * sizeof(int64_t));
   const weft_status status = find_kernel(plan, move, &signature, search->tables, isa);
   if (status == WEFT_OK) {

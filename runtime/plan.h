@@ -22,9 +22,12 @@ weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const w
 static inline void weft_run_unchecked(const weft_plan *plan, const void *src, void *dst, int part,
                                       int parts) {
   uint8_t *to = (uint8_t *)dst + plan->dst_offset;
-  const uint8_t *from = plan->src_range.high == plan->src_range.low ? to : (const uint8_t *)src + plan->src_offset;
-  if (plan->exact) plan->exact(from, to, plan->fill, part, parts);
-  else weft_run_schedule(&plan->schedule, from, to, plan->fill, part, parts);
+  const uint8_t *from =
+      plan->src_range.high == plan->src_range.low ? to : (const uint8_t *)src + plan->src_offset;
+  if (plan->exact)
+    plan->exact(from, to, plan->fill, part, parts);
+  else
+    weft_run_schedule(&plan->schedule, from, to, plan->fill, part, parts);
 }
 
 /* Checks a search, and sets `*isa` to the best that it, the CPU and WEFT_ISA all allow. */

@@ -6,10 +6,10 @@
 #include "schedule.h"
 
 enum {
-  SLAB_BYTES = 64 << 10,  /* below this, work is not cut */
-  LEAST_SLAB = 2 << 10,   /* a smaller slab would spend its time starting passes */
-  BLOCK_BYTES = 8 << 10,  /* what a blocked loop may touch before its neighbour comes back to it */
-  ENOUGH_GRAINS = 32      /* to share evenly between threads */
+  SLAB_BYTES = 64 << 10, /* below this, work is not cut */
+  LEAST_SLAB = 2 << 10,  /* a smaller slab would spend its time starting passes */
+  BLOCK_BYTES = 8 << 10, /* what a blocked loop may touch before its neighbour comes back to it */
+  ENOUGH_GRAINS = 32     /* to share evenly between threads */
 };
 
 typedef struct builder {
@@ -27,9 +27,13 @@ typedef struct nest {
   int axes[WEFT_MAX_AXES + 4];
 } nest;
 
-static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *move, int64_t bytes) {
+static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *move,
+                             int64_t bytes) {
   const int64_t widest = weft_vector_bytes(b->toolbox->isa);
-  *fit = (weft_fit){.move = move, .toolbox = b->toolbox, .bytes = bytes, .grain = {1, 1},
+  *fit = (weft_fit){.move = move,
+                    .toolbox = b->toolbox,
+                    .bytes = bytes,
+                    .grain = {1, 1},
                     .vector = weft_min(widest, weft_knob(b->toolbox->knobs.vector, widest))};
   return weft_fit_tile(fit);
 }
@@ -48,7 +52,10 @@ static void order_loops(nest *n, const weft_fit *fit) {
     if (fit->used & weft_bit(k)) continue;
     const bool innermost = fit->loops == 0 && k == move->rank - 1;
     int place = n->count++;
-    for (; place && !innermost && nearness(n->loops[place - 1].src, n->loops[place - 1].dst) < nearness(axis->src, axis->dst); place--) {
+    for (; place && !innermost &&
+           nearness(n->loops[place - 1].src, n->loops[place - 1].dst) <
+               nearness(axis->src, axis->dst);
+         place--) {
       n->loops[place] = n->loops[place - 1];
       n->axes[place] = n->axes[place - 1];
     }
@@ -67,12 +74,14 @@ static void drop_outer(nest *n, int count) {
   memmove(n->loops, n->loops + count, (size_t)n->count * sizeof *n->loops);
 }
 
-/* Appends the tile's own loops. An element tile runs its longer loop inside if one is very short. */
+/* Appends the tile's own loops. An element tile runs its longer loop inside if one is very short.
+ */
 static void finish_loops(nest *n, const weft_fit *fit) {
   if (fit->loops == 2) n->loops[n->count++] = fit->args.outer;
   if (fit->loops >= 1) n->loops[n->count++] = fit->args.inner;
   weft_loop *last = &n->loops[n->count];
-  if (fit->loops == 0 && n->count >= 2 && last[-1].count <= 4 && last[-2].count > 8 && fit->args.width < 64) {
+  if (fit->loops == 0 && n->count >= 2 && last[-1].count <= 4 && last[-2].count > 8 &&
+      fit->args.width < 64) {
     const weft_loop inner = last[-1];
     last[-1] = last[-2];
     last[-2] = inner;
@@ -87,8 +96,14 @@ static weft_status add_pass(builder *b, weft_fit *fit, nest *n, int cut, weft_re
     free(fit->table);
     return WEFT_NO_MEMORY;
   }
-  *pass = (weft_pass){.key = fit->key, .args = fit->args, .table = fit->table, .reads = reads,
-      .src_offset = fit->src_offset, .dst_offset = fit->dst_offset, .rank = n->count, .cut = cut};
+  *pass = (weft_pass){.key = fit->key,
+                      .args = fit->args,
+                      .table = fit->table,
+                      .reads = reads,
+                      .src_offset = fit->src_offset,
+                      .dst_offset = fit->dst_offset,
+                      .rank = n->count,
+                      .cut = cut};
   memcpy(pass->loops, n->loops, (size_t)n->count * sizeof(weft_loop));
   if (cut >= 0) pass->loops[cut].count = WEFT_ANY;
   pass->args.outer = pass->loops[pass->rank - 2];
@@ -108,7 +123,8 @@ static void set_cut(weft_schedule *schedule, weft_loop loop, int64_t grain, int6
 }
 
 /* Moves the first `count` loops out of the nest, to be counted by the slab's index. */
-static weft_status set_slab_axes(weft_schedule *schedule, nest *n, int count, const weft_move *move) {
+static weft_status set_slab_axes(weft_schedule *schedule, nest *n, int count,
+                                 const weft_move *move) {
   if (count == 0) return WEFT_OK;
   schedule->axes = malloc((size_t)count * sizeof(weft_axis));
   if (!schedule->axes) return WEFT_NO_MEMORY;
@@ -127,7 +143,8 @@ static int64_t blocking(const nest *n, const weft_fit *fit) {
   if (weft_abs(outer->src) >= weft_abs(inner->src) && outer->dst >= inner->dst) return 0;
   const int64_t stride = weft_max(weft_abs(inner->src), inner->dst);
   const int64_t touched = weft_min(stride, weft_max(fit->args.width, 256));
-  const int64_t bytes = weft_knob(fit->toolbox->knobs.band, fit->args.stream ? BLOCK_BYTES / 2 : BLOCK_BYTES);
+  const int64_t bytes =
+      weft_knob(fit->toolbox->knobs.band, fit->args.stream ? BLOCK_BYTES / 2 : BLOCK_BYTES);
   const int64_t grain = (bytes / touched + fit->grain[1] - 1) / fit->grain[1] * fit->grain[1];
   return grain >= 4 && 2 * grain <= inner->count ? grain : 0;
 }
@@ -161,7 +178,8 @@ static weft_status schedule_alone(builder *b, weft_fit *fit, nest *n) {
 /* Adds a pass that shares its slabs with others. `move` lacks the axes that the slabs run over. */
 static weft_status add_shared_pass(builder *b, weft_fit *fit, nest *n, weft_reads reads) {
   finish_loops(n, fit);
-  if (b->cut) prepend(n, (weft_loop){0, reads == WEFT_READS_SRC ? b->cut->src : b->cut->dst, b->cut->dst, 1});
+  if (b->cut)
+    prepend(n, (weft_loop){0, reads == WEFT_READS_SRC ? b->cut->src : b->cut->dst, b->cut->dst, 1});
   return add_pass(b, fit, n, b->cut ? 0 : -1, reads);
 }
 
@@ -226,7 +244,8 @@ static weft_status add_runs(builder *b, const side *s, int64_t from, int64_t to,
 
 static weft_status add_side(builder *b, const side *s, int64_t from, int64_t amount) {
   const weft_axis *axis = &s->move->axes[s->axis];
-  const int64_t period = border_period(axis), times = axis->border > WEFT_EDGE ? amount / period : 0;
+  const int64_t period = border_period(axis),
+                times = axis->border > WEFT_EDGE ? amount / period : 0;
   WEFT_TRY(add_runs(b, s, from, from + period, times));
   return add_runs(b, s, from + times * period, from + amount, 1);
 }
@@ -257,7 +276,8 @@ static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
     skips |= weft_padded(axis) && axis->border == WEFT_CONSTANT;
   }
   for (int k = 0; k < move->rank; k++) {
-    if (!((s.absent | s.bordered) & weft_bit(k))) fit->dst_offset += move->axes[k].before * move->axes[k].dst;
+    if (!((s.absent | s.bordered) & weft_bit(k)))
+      fit->dst_offset += move->axes[k].before * move->axes[k].dst;
   }
   if (set_slab_axes(b->schedule, n, counted, move) != WEFT_OK) {
     free(fit->table);
@@ -290,7 +310,8 @@ weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
   nest n;
   order_loops(&n, &fit);
   for (int k = 0; k < move->rank; k++) {
-    if (weft_padded(&move->axes[k]) && !(fit.bordered & weft_bit(k))) return schedule_bordered(&b, &fit, &n);
+    if (weft_padded(&move->axes[k]) && !(fit.bordered & weft_bit(k)))
+      return schedule_bordered(&b, &fit, &n);
   }
   return schedule_alone(&b, &fit, &n);
 }

@@ -1,5 +1,6 @@
 /* A schedule is data: slabs, the passes over each slab, and each pass's loops and tile. The loop
- * nest in nest.c runs one with stock or family tiles. The generator prints one as an exact kernel. */
+ * nest in nest.c runs one with stock or family tiles. The generator prints one as an exact kernel.
+ */
 #ifndef WEFT_SCHEDULE_H
 #define WEFT_SCHEDULE_H
 
@@ -7,10 +8,11 @@
 
 /* Each kind has a template of its name. `vector` is a register's bytes, or 0 in portable C. */
 typedef enum weft_tile_kind {
-  WEFT_TILE_COPY,         /* a: how each element is covered by pieces of `width` bytes */
-  WEFT_TILE_FILL,         /* the same, from the constant */
-  WEFT_TILE_REPEAT,       /* one element, many times. a: as for copy */
-  WEFT_TILE_SHUFFLE,      /* any short block, by table. a: source windows for each of b vectors, or any number */
+  WEFT_TILE_COPY,    /* a: how each element is covered by pieces of `width` bytes */
+  WEFT_TILE_FILL,    /* the same, from the constant */
+  WEFT_TILE_REPEAT,  /* one element, many times. a: as for copy */
+  WEFT_TILE_SHUFFLE, /* any short block, by table. a: source windows for each of b vectors, or any
+                        number */
   WEFT_TILE_INTERLEAVE,   /* a rows into one */
   WEFT_TILE_DEINTERLEAVE, /* one row into a */
   WEFT_TILE_TRANSPOSE,    /* a source rows by b destination rows */

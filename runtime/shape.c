@@ -28,7 +28,8 @@ static weft_status blocked(const weft_op *op, const weft_view *src, weft_list *s
                            weft_error *error) {
   if (src->rank != 4) return WEFT_REFUSE(error, "the source has %d axes, not 4", src->rank);
   if ((unsigned)op->mode > WEFT_CRD) return WEFT_REFUSE(error, "mode is neither dcr nor crd");
-  if ((unsigned)op->layout > WEFT_NHWC) return WEFT_REFUSE(error, "layout is neither nchw nor nhwc");
+  if ((unsigned)op->layout > WEFT_NHWC)
+    return WEFT_REFUSE(error, "layout is neither nchw nor nhwc");
   if (op->block < 1 || !weft_fits(op->block, op->block)) {
     return WEFT_REFUSE(error, "block is %" PRId64 ", but must be from 1 to 2^28", op->block);
   }
@@ -41,8 +42,9 @@ static weft_status blocked(const weft_op *op, const weft_view *src, weft_list *s
       if (!weft_fits(extent, factor)) return WEFT_REFUSE(error, "block overflows axis %d", k);
       shape->at[k] = extent * factor;
     } else if (extent % factor) {
-      return WEFT_REFUSE(error, "axis %d has extent %" PRId64 ", which does not divide by %" PRId64
-                         " (block%s)", k, extent, factor, k == channels ? " squared" : "");
+      return WEFT_REFUSE(
+          error, "axis %d has extent %" PRId64 ", which does not divide by %" PRId64 " (block%s)",
+          k, extent, factor, k == channels ? " squared" : "");
     } else {
       shape->at[k] = extent / factor;
     }

@@ -59,7 +59,8 @@ static bool take_word(const char **text, const char *separator, const char *cons
   const size_t skip = strspn(*text, separator);
   const size_t length = strcspn(*text + skip, ": \t\r\n");
   for (*index = 0; words[*index]; ++*index) {
-    if (strlen(words[*index]) != length || strncmp(words[*index], *text + skip, length) != 0) continue;
+    if (strlen(words[*index]) != length || strncmp(words[*index], *text + skip, length) != 0)
+      continue;
     *text += skip + length;
     return true;
   }

@@ -65,8 +65,9 @@ weft_status weft_check_nesting(const weft_view *view, weft_error *error) {
       if (j != k && other <= stride) inside += (view->shape[j] - 1) * other;
     }
     if (view->shape[k] > 1 && stride < inside) {
-      return WEFT_REFUSE(error, "destination strides do not nest: axis %d steps %" PRId64
-                         " bytes over %" PRId64, k, stride, inside);
+      return WEFT_REFUSE(
+          error, "destination strides do not nest: axis %d steps %" PRId64 " bytes over %" PRId64,
+          k, stride, inside);
     }
   }
   return WEFT_OK;

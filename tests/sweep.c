@@ -33,12 +33,14 @@ static void sweep_listed(weft_isa isa) {
     for (uint64_t round = 0; round < 3; round++) {
       rng r = {round};
       weft_choice choice;
-      tally(move_is_right(&r, &p, &search, &choice) && choice.isa == isa && (open || choice.tier == WEFT_EXACT));
+      tally(move_is_right(&r, &p, &search, &choice) && choice.isa == isa &&
+            (open || choice.tier == WEFT_EXACT));
       open_entries += open != 0;
       families += choice.tier == WEFT_FAMILY;
     }
   }
-  printf("%s: %d of %d runs of open entries used their family\n", weft_isa_name(isa), families, open_entries);
+  printf("%s: %d of %d runs of open entries used their family\n", weft_isa_name(isa), families,
+         open_entries);
   tally(families >= open_entries * 9 / 10);
 }
 
@@ -46,11 +48,13 @@ int main(int argc, char **argv) {
   weft_isa isas[4];
   const int count = usable_isas(isas);
   if (argc < 3 || (strcmp(argv[1], "any") != 0 && strcmp(argv[1], weft_isa_name(isas[0])) != 0)) {
-    fprintf(stderr, "usage: sweep ISA COUNT [SEED]; the best set here is %s\n", weft_isa_name(isas[0]));
+    fprintf(stderr, "usage: sweep ISA COUNT [SEED]; the best set here is %s\n",
+            weft_isa_name(isas[0]));
     return 2;
   }
   for (int i = 0; i < count; i++) {
-    sweep_stock(isas[i], (int)strtol(argv[2], NULL, 10), argc > 3 ? strtoull(argv[3], NULL, 10) << 32 : 0);
+    sweep_stock(isas[i], (int)strtol(argv[2], NULL, 10),
+                argc > 3 ? strtoull(argv[3], NULL, 10) << 32 : 0);
     sweep_listed(isas[i]);
   }
   printf("%d passed, %d failed\n", passed, failed);

@@ -1,7 +1,8 @@
 /* Python's values as the runtime's. */
 #include "module.h"
 
-const char *const border_words[] = {"constant", "edge", "reflect", "symmetric", "wrap", "transparent", NULL};
+const char *const border_words[] = {"constant", "edge",        "reflect", "symmetric",
+                                    "wrap",     "transparent", NULL};
 const char *const layout_words[] = {"nchw", "nhwc", NULL};
 
 static int find_word(const char *const *words, PyObject *text) {
@@ -17,19 +18,22 @@ bool bind_arguments(const char *const *names, int required, int positional, PyOb
                     Py_ssize_t count, PyObject *keywords, PyObject **values) {
   const char *function = *names++;
   if (count > positional) {
-    return PyErr_Format(PyExc_TypeError, "%s() takes at most %d positional arguments", function, positional);
+    return PyErr_Format(PyExc_TypeError, "%s() takes at most %d positional arguments", function,
+                        positional);
   }
   for (Py_ssize_t i = 0; i < count; i++) values[i] = args[i];
   for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
     PyObject *keyword = PyTuple_GET_ITEM(keywords, i);
     const int place = find_word(names, keyword);
     if (place < 0 || values[place]) {
-      return PyErr_Format(PyExc_TypeError, "%s() got %s argument %R", function, place < 0 ? "an unexpected" : "a second value for", keyword);
+      return PyErr_Format(PyExc_TypeError, "%s() got %s argument %R", function,
+                          place < 0 ? "an unexpected" : "a second value for", keyword);
     }
     values[place] = args[count + i];
   }
   for (int i = 0; names[i]; i++) {
-    if (i < required && !values[i]) return PyErr_Format(PyExc_TypeError, "%s() needs argument '%s'", function, names[i]);
+    if (i < required && !values[i])
+      return PyErr_Format(PyExc_TypeError, "%s() needs argument '%s'", function, names[i]);
     if (i >= required && values[i] == Py_None) values[i] = NULL;
   }
   return true;
@@ -37,7 +41,8 @@ bool bind_arguments(const char *const *names, int required, int positional, PyOb
 
 bool read_integer(PyObject *object, const char *name, int64_t *value) {
   if (!object) return true;
-  if (!PyIndex_Check(object)) return PyErr_Format(PyExc_TypeError, "%s must be whole, not %R", name, object);
+  if (!PyIndex_Check(object))
+    return PyErr_Format(PyExc_TypeError, "%s must be whole, not %R", name, object);
   int overflow;
   *value = PyLong_AsLongLongAndOverflow(object, &overflow);
   if (overflow) return PyErr_Format(PyExc_ValueError, "%s overflows 64 bits", name);
@@ -46,11 +51,14 @@ bool read_integer(PyObject *object, const char *name, int64_t *value) {
 
 bool read_list(PyObject *object, const char *name, weft_list *list) {
   if (!object) return true;
-  if (!PySequence_Check(object)) return PyErr_Format(PyExc_TypeError, "%s must be a sequence of integers, not %R", name, object);
+  if (!PySequence_Check(object))
+    return PyErr_Format(PyExc_TypeError, "%s must be a sequence of integers, not %R", name, object);
   PyObject *items = PySequence_Tuple(object);
   if (!items) return false;
   bool ok = PyTuple_GET_SIZE(items) <= WEFT_MAX_RANK;
-  if (!ok) PyErr_Format(PyExc_ValueError, "%s has %zd numbers, and the limit is 16", name, PyTuple_GET_SIZE(items));
+  if (!ok)
+    PyErr_Format(PyExc_ValueError, "%s has %zd numbers, and the limit is 16", name,
+                 PyTuple_GET_SIZE(items));
   for (list->count = 0; ok && list->count < PyTuple_GET_SIZE(items); list->count++) {
     ok = read_integer(PyTuple_GET_ITEM(items, list->count), name, &list->at[list->count]);
   }
@@ -60,10 +68,12 @@ bool read_list(PyObject *object, const char *name, weft_list *list) {
 
 bool read_word(PyObject *object, const char *name, const char *const *words, int *index) {
   if (!object) return true;
-  if (!PyUnicode_Check(object)) return PyErr_Format(PyExc_TypeError, "%s must be a string, not %R", name, object);
+  if (!PyUnicode_Check(object))
+    return PyErr_Format(PyExc_TypeError, "%s must be a string, not %R", name, object);
   if ((*index = find_word(words, object)) >= 0) return true;
   char choices[128] = "";
-  for (size_t i = 0, used = 0; words[i]; i++) used += (size_t)snprintf(choices + used, sizeof choices - used, i ? ", %s" : "%s", words[i]);
+  for (size_t i = 0, used = 0; words[i]; i++)
+    used += (size_t)snprintf(choices + used, sizeof choices - used, i ? ", %s" : "%s", words[i]);
   return PyErr_Format(PyExc_ValueError, "%s must be one of %s, not %R", name, choices, object);
 }
 
@@ -80,24 +90,30 @@ PyArrayObject *as_array(PyObject *object, bool is_out) {
   } else {
     array = PyArray_FROM_O(object);
   }
-  if (array && is_out && PyArray_FailUnlessWriteable((PyArrayObject *)array, "out") < 0) Py_CLEAR(array);
+  if (array && is_out && PyArray_FailUnlessWriteable((PyArrayObject *)array, "out") < 0)
+    Py_CLEAR(array);
   return (PyArrayObject *)array;
 }
 
 bool read_dtype(PyArray_Descr *descr, weft_dtype *dtype) {
-  static const weft_dtype by_width[][3] = {[1] = {WEFT_U8, WEFT_S8, WEFT_U8}, [2] = {WEFT_U16, WEFT_S16, WEFT_F16},
-      [4] = {WEFT_U32, WEFT_S32, WEFT_F32}, [8] = {WEFT_U64, WEFT_S64, WEFT_F64}};
+  static const weft_dtype by_width[][3] = {[1] = {WEFT_U8, WEFT_S8, WEFT_U8},
+                                           [2] = {WEFT_U16, WEFT_S16, WEFT_F16},
+                                           [4] = {WEFT_U32, WEFT_S32, WEFT_F32},
+                                           [8] = {WEFT_U64, WEFT_S64, WEFT_F64}};
   const npy_intp width = PyDataType_ELSIZE(descr);
   if (width < 1 || width > 8 || width & (width - 1) || PyDataType_REFCHK(descr)) {
-    return PyErr_Format(PyExc_TypeError, "Weft moves plain types of 1, 2, 4 or 8 bytes, not %S", descr);
+    return PyErr_Format(PyExc_TypeError, "Weft moves plain types of 1, 2, 4 or 8 bytes, not %S",
+                        descr);
   }
-  *dtype = descr->kind == 'b' ? WEFT_BOOL : by_width[width][descr->kind == 'f' ? 2 : descr->kind == 'i'];
+  *dtype =
+      descr->kind == 'b' ? WEFT_BOOL : by_width[width][descr->kind == 'f' ? 2 : descr->kind == 'i'];
   return true;
 }
 
 bool read_tensor(PyArrayObject *array, weft_tensor *tensor) {
   const int rank = PyArray_NDIM(array);
-  if (rank > WEFT_MAX_RANK) return PyErr_Format(PyExc_ValueError, "an array has %d axes, and the limit is 16", rank);
+  if (rank > WEFT_MAX_RANK)
+    return PyErr_Format(PyExc_ValueError, "an array has %d axes, and the limit is 16", rank);
   tensor->shape.count = rank;
   tensor->strides.count = PyArray_IS_C_CONTIGUOUS(array) ? 0 : rank;
   for (int k = 0; k < rank; k++) {
@@ -116,10 +132,12 @@ PyArrayObject *new_array(PyArray_Descr *descr, const weft_list *shape) {
 
 bool same_dtype(PyArrayObject *array, PyArray_Descr *descr, const char *name) {
   if (PyArray_DESCR(array) == descr || PyArray_EquivTypes(PyArray_DESCR(array), descr)) return true;
-  return PyErr_Format(PyExc_TypeError, "%s is %S, but must be %S", name, PyArray_DESCR(array), descr);
+  return PyErr_Format(PyExc_TypeError, "%s is %S, but must be %S", name, PyArray_DESCR(array),
+                      descr);
 }
 
 bool succeeded(weft_status status, const weft_error *error) {
   if (status == WEFT_OK) return true;
-  return PyErr_Format(status == WEFT_NO_MEMORY ? PyExc_MemoryError : PyExc_ValueError, "%s", error ? error->message : weft_status_text(status));
+  return PyErr_Format(status == WEFT_NO_MEMORY ? PyExc_MemoryError : PyExc_ValueError, "%s",
+                      error ? error->message : weft_status_text(status));
 }

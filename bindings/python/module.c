@@ -3,18 +3,22 @@
 #include "module.h"
 
 static PyMethodDef methods[] = {
-    {"load", load, METH_O, "load(path)\n--\n\nLoads a library from `weft build`. Later calls find its kernels."},
-    {"last_kernel", last_kernel, METH_NOARGS, "last_kernel()\n--\n\nThe kernel of the latest operator call, or None."},
+    {"load", load, METH_O,
+     "load(path)\n--\n\nLoads a library from `weft build`. Later calls find its kernels."},
+    {"last_kernel", last_kernel, METH_NOARGS,
+     "last_kernel()\n--\n\nThe kernel of the latest operator call, or None."},
     {NULL, NULL, 0, NULL}};
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "weft._weft", .m_size = -1, .m_methods = methods};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "weft._weft", .m_size = -1,
+                                 .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__weft(void) {
   import_array();
   PyObject *module = PyModule_Create(&definition);
-  if (module && (PyModule_AddFunctions(module, move_methods) || PyModule_AddFunctions(module, window_methods) ||
-      PyModule_AddType(module, &program_type) || !add_kernel_type(module) ||
-      PyModule_AddStringConstant(module, "__version__", WEFT_VERSION))) {
+  if (module && (PyModule_AddFunctions(module, move_methods) ||
+                 PyModule_AddFunctions(module, window_methods) ||
+                 PyModule_AddType(module, &program_type) || !add_kernel_type(module) ||
+                 PyModule_AddStringConstant(module, "__version__", WEFT_VERSION))) {
     Py_CLEAR(module);
   }
   return module;

@@ -16,7 +16,8 @@
 /* Work on fewer bytes than this ends sooner than another thread could take the GIL. */
 #define LARGE_BYTES (64 << 10)
 
-#define FAST_CALL PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count, PyObject *keywords
+#define FAST_CALL                                                                                  \
+  PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count, PyObject *keywords
 #define FAST_METHOD(function) (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS
 
 /* arguments.c */
@@ -56,15 +57,17 @@ typedef struct kept_plan {
   int references;
   weft_plan *plan;
   weft_graph *graph; /* in place of a plan */
-  weft_list shape; /* of a plan's output */
+  weft_list shape;   /* of a plan's output */
   plan_key key;
 } kept_plan;
 
 void key_list(plan_key *key, const weft_list *list);
 
-/* These return a reference that `release_plan` gives back. `keep_plan` takes over its plan or graph. */
+/* These return a reference that `release_plan` gives back. `keep_plan` takes over its plan or
+ * graph. */
 kept_plan *find_plan(const plan_key *key);
-kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph, const weft_list *shape);
+kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph,
+                     const weft_list *shape);
 void release_plan(kept_plan *kept);
 
 const weft_search *current_search(void);

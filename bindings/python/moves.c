@@ -8,9 +8,11 @@ enum { OPTION_COUNT = 1 };
 static void key_op(plan_key *key, const weft_op *op, int width) {
   int64_t fill = 0;
   memcpy(&fill, op->stored ? op->stored : &op->value, op->stored ? (size_t)width : sizeof fill);
-  key->at[key->length++] = op->kind | op->mode << 8 | op->layout << 12 | op->border << 16 | !op->stored << 20;
+  key->at[key->length++] =
+      op->kind | op->mode << 8 | op->layout << 12 | op->border << 16 | !op->stored << 20;
   key->at[key->length++] = op->kind == WEFT_PAD ? fill : op->block;
-  const weft_list *lists[] = {&op->perm, &op->repeats, &op->before, &op->after, &op->shape, &op->start, &op->stop, &op->step};
+  const weft_list *lists[] = {&op->perm,  &op->repeats, &op->before, &op->after,
+                              &op->shape, &op->start,   &op->stop,   &op->step};
   for (size_t i = 0; i < sizeof lists / sizeof(weft_list *); i++) {
     if (lists[i]->count) key->at[key->length++] = (int64_t)i, key_list(key, lists[i]);
   }
@@ -19,7 +21,9 @@ static void key_op(plan_key *key, const weft_op *op, int width) {
 
 static kept_plan *plan_for(const weft_op *op, PyArrayObject *x, PyArrayObject *out) {
   weft_tensor src, dst, made;
-  if (!read_tensor(x, &src) || (out && (!same_dtype(out, PyArray_DESCR(x), "out") || !read_tensor(out, &dst)))) return NULL;
+  if (!read_tensor(x, &src) ||
+      (out && (!same_dtype(out, PyArray_DESCR(x), "out") || !read_tensor(out, &dst))))
+    return NULL;
   plan_key key;
   key.length = 0;
   key_op(&key, op, weft_dtype_width(src.dtype));
@@ -31,8 +35,10 @@ static kept_plan *plan_for(const weft_op *op, PyArrayObject *x, PyArrayObject *o
   if (kept) return kept;
   weft_plan *plan;
   weft_error error;
-  const bool ok = succeeded(weft_output(op, &src, &made, &error), &error) &&
-      succeeded(weft_plan_move(&plan, op, &src, out ? &dst : NULL, current_search(), &error), &error);
+  const bool ok =
+      succeeded(weft_output(op, &src, &made, &error), &error) &&
+      succeeded(weft_plan_move(&plan, op, &src, out ? &dst : NULL, current_search(), &error),
+                &error);
   return ok ? keep_plan(&key, plan, NULL, &made.shape) : NULL;
 }
 
@@ -47,7 +53,8 @@ static bool run(const weft_plan *plan, PyArrayObject *x, PyArrayObject *out) {
 
 /* NumPy stores the values that a double or the runtime's types cannot describe. */
 static bool read_value(PyObject *value, PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
-  const bool known = PyDataType_ISNOTSWAPPED(descr) && descr->type_num < NPY_NTYPES_LEGACY && strchr("biuf", descr->kind);
+  const bool known = PyDataType_ISNOTSWAPPED(descr) && descr->type_num < NPY_NTYPES_LEGACY &&
+                     strchr("biuf", descr->kind);
   const bool exact = descr->kind != 'f' && PyDataType_ELSIZE(descr) == 8 && PyIndex_Check(value);
   if (known && !exact) {
     op->value = PyFloat_AsDouble(value);
@@ -72,10 +79,12 @@ static PyObject *add_to_graph(weft_op *op, PyObject *symbol, PyObject *value) {
   uint64_t stored;
   weft_dtype dtype;
   PyObject *type = PyObject_GetAttrString(symbol, "dtype");
-  const bool ok = type && PyArray_DescrConverter(type, &descr) && read_dtype(descr, &dtype) && (!value || read_value(value, descr, op, &stored));
+  const bool ok = type && PyArray_DescrConverter(type, &descr) && read_dtype(descr, &dtype) &&
+                  (!value || read_value(value, descr, op, &stored));
   Py_XDECREF(type);
   Py_XDECREF(descr);
-  return ok ? PyObject_CallMethod(symbol, "_single", "N", pack_op(op, weft_dtype_width(dtype))) : NULL;
+  return ok ? PyObject_CallMethod(symbol, "_single", "N", pack_op(op, weft_dtype_width(dtype)))
+            : NULL;
 }
 
 /* `options` are the keywords that every operator takes. */
@@ -83,15 +92,19 @@ static PyObject *apply(weft_op *op, PyObject *source, PyObject *value, PyObject 
   uint64_t stored;
   weft_dtype dtype;
   if (is_symbol(source)) {
-    return options[0] ? PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out") : add_to_graph(op, source, value);
+    return options[0] ? PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out")
+                      : add_to_graph(op, source, value);
   }
   PyArrayObject *x = as_array(source, false);
   PyArrayObject *out = x && options[0] ? as_array(options[0], true) : NULL;
   const bool ready = x && (out || !options[0]) &&
-      (!value || (read_dtype(PyArray_DESCR(x), &dtype) && read_value(value, PyArray_DESCR(x), op, &stored)));
+                     (!value || (read_dtype(PyArray_DESCR(x), &dtype) &&
+                                 read_value(value, PyArray_DESCR(x), op, &stored)));
   kept_plan *kept = ready ? plan_for(op, x, out) : NULL;
   if (kept && !out) out = new_array(PyArray_DESCR(x), &kept->shape);
-  PyObject *result = kept && out && run(kept->plan, x, out) ? Py_NewRef(options[0] ? options[0] : (PyObject *)out) : NULL;
+  PyObject *result = kept && out && run(kept->plan, x, out)
+                         ? Py_NewRef(options[0] ? options[0] : (PyObject *)out)
+                         : NULL;
   release_plan(kept);
   Py_XDECREF(x);
   Py_XDECREF(out);
@@ -99,9 +112,11 @@ static PyObject *apply(weft_op *op, PyObject *source, PyObject *value, PyObject 
 }
 
 /* The operators whose one argument is a list. */
-static PyObject *apply_list(weft_op *op, weft_list *list, const char *const *names, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
+static PyObject *apply_list(weft_op *op, weft_list *list, const char *const *names,
+                            PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
   PyObject *values[2 + OPTION_COUNT] = {0};
-  const bool ok = bind_arguments(names, 2, 2, args, count, keywords, values) && read_list(values[1], names[2], list);
+  const bool ok = bind_arguments(names, 2, 2, args, count, keywords, values) &&
+                  read_list(values[1], names[2], list);
   return ok ? apply(op, values[0], NULL, values + 2) : NULL;
 }
 
@@ -129,14 +144,16 @@ static PyObject *expand(FAST_CALL) {
   return apply_list(&op, &op.shape, names, args, count, keywords);
 }
 
-static PyObject *apply_blocks(weft_op_kind kind, const char *name, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
+static PyObject *apply_blocks(weft_op_kind kind, const char *name, PyObject *const *args,
+                              Py_ssize_t count, PyObject *keywords) {
   static const char *const modes[] = {"dcr", "crd", NULL};
   const char *const names[] = {name, "x", "block", "mode", "layout", OPTIONS};
   PyObject *values[4 + OPTION_COUNT] = {0};
   weft_op op = {.kind = kind};
   int mode = WEFT_DCR, layout = WEFT_NCHW;
-  if (!bind_arguments(names, 2, 4, args, count, keywords, values) || !read_integer(values[1], "block", &op.block) ||
-      !read_word(values[2], "mode", modes, &mode) || !read_word(values[3], "layout", layout_words, &layout)) {
+  if (!bind_arguments(names, 2, 4, args, count, keywords, values) ||
+      !read_integer(values[1], "block", &op.block) || !read_word(values[2], "mode", modes, &mode) ||
+      !read_word(values[3], "layout", layout_words, &layout)) {
     return NULL;
   }
   op.mode = (weft_block_mode)mode;
@@ -157,8 +174,9 @@ static PyObject *pad(FAST_CALL) {
   PyObject *values[5 + OPTION_COUNT] = {0};
   weft_op op = {.kind = WEFT_PAD};
   int border = WEFT_CONSTANT;
-  if (!bind_arguments(names, 3, 5, args, count, keywords, values) || !read_list(values[1], "before", &op.before) ||
-      !read_list(values[2], "after", &op.after) || !read_word(values[3], "mode", border_words, &border)) {
+  if (!bind_arguments(names, 3, 5, args, count, keywords, values) ||
+      !read_list(values[1], "before", &op.before) || !read_list(values[2], "after", &op.after) ||
+      !read_word(values[3], "mode", border_words, &border)) {
     return NULL;
   }
   op.border = (weft_border)border;
@@ -166,7 +184,8 @@ static PyObject *pad(FAST_CALL) {
 }
 
 /* As `read_list`, where None is the end that a forward step takes as `open`. */
-static bool read_ends(PyObject *object, const char *name, const weft_list *steps, int64_t open, weft_list *list) {
+static bool read_ends(PyObject *object, const char *name, const weft_list *steps, int64_t open,
+                      weft_list *list) {
   PyObject *items = PySequence_List(object);
   for (Py_ssize_t k = 0; items && k < PyList_GET_SIZE(items); k++) {
     if (PyList_GET_ITEM(items, k) != Py_None) continue;
@@ -182,19 +201,25 @@ static PyObject *slice(FAST_CALL) {
   static const char *const names[] = {"slice", "x", "start", "stop", "step", OPTIONS};
   PyObject *values[4 + OPTION_COUNT] = {0};
   weft_op op = {.kind = WEFT_SLICE};
-  const bool ok = bind_arguments(names, 3, 4, args, count, keywords, values) && read_list(values[3], "step", &op.step) &&
-      read_ends(values[1], "start", &op.step, INT64_MIN, &op.start) && read_ends(values[2], "stop", &op.step, INT64_MAX, &op.stop);
+  const bool ok = bind_arguments(names, 3, 4, args, count, keywords, values) &&
+                  read_list(values[3], "step", &op.step) &&
+                  read_ends(values[1], "start", &op.step, INT64_MIN, &op.start) &&
+                  read_ends(values[2], "stop", &op.step, INT64_MAX, &op.stop);
   return ok ? apply(&op, values[0], NULL, values + 4) : NULL;
 }
 
-#define MOVE(name, parameters, summary) {#name, FAST_METHOD(name), #name "(x, " parameters OPTIONS_DOC summary}
+#define MOVE(name, parameters, summary)                                                            \
+  { #name, FAST_METHOD(name), #name "(x, " parameters OPTIONS_DOC summary }
 
 PyMethodDef move_methods[] = {
     MOVE(permute, "perm", "Output axis k is input axis perm[k]."),
-    MOVE(depth_to_space, "block, mode='dcr', layout='nchw'", "Spreads channels into blocks of pixels."),
-    MOVE(space_to_depth, "block, mode='dcr', layout='nchw'", "Gathers blocks of pixels into channels."),
+    MOVE(depth_to_space, "block, mode='dcr', layout='nchw'",
+         "Spreads channels into blocks of pixels."),
+    MOVE(space_to_depth, "block, mode='dcr', layout='nchw'",
+         "Gathers blocks of pixels into channels."),
     MOVE(tile, "repeats", "Repeats each axis."),
-    MOVE(pad, "before, after, mode='constant', value=0", "Extends each axis, or crops it by a negative amount."),
+    MOVE(pad, "before, after, mode='constant', value=0",
+         "Extends each axis, or crops it by a negative amount."),
     MOVE(reshape, "shape", "Copies into a new shape, in which one extent may be -1."),
     MOVE(expand, "shape", "Broadcasts against a shape, into a dense array."),
     MOVE(slice, "start, stop, step=None", "Copies a slice of each axis. None leaves an end open."),

@@ -23,7 +23,8 @@ void key_list(plan_key *key, const weft_list *list) {
 
 static kept_plan **slot_of(const plan_key *key) {
   uint64_t hash = 0;
-  for (size_t i = 0; i < key->length; i++) hash = ((hash << 7 | hash >> 57) ^ (uint64_t)key->at[i]) * 0x9e3779b97f4a7c15U;
+  for (size_t i = 0; i < key->length; i++)
+    hash = ((hash << 7 | hash >> 57) ^ (uint64_t)key->at[i]) * 0x9e3779b97f4a7c15U;
   return &slots[hash >> (64 - SLOT_BITS)];
 }
 
@@ -42,11 +43,13 @@ static kept_plan *hand_out(kept_plan *kept) {
 
 kept_plan *find_plan(const plan_key *key) {
   kept_plan *kept = *slot_of(key);
-  const bool found = kept && kept->key.length == key->length && memcmp(kept->key.at, key->at, key->length * sizeof *key->at) == 0;
+  const bool found = kept && kept->key.length == key->length &&
+                     memcmp(kept->key.at, key->at, key->length * sizeof *key->at) == 0;
   return found ? hand_out(kept) : NULL;
 }
 
-kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph, const weft_list *shape) {
+kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph,
+                     const weft_list *shape) {
   kept_plan *kept = PyMem_Malloc(sizeof *kept), **slot = slot_of(key);
   if (!kept) {
     weft_plan_free(plan);
@@ -62,7 +65,9 @@ kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph, co
 static bool table_is_usable(const weft_table *table) {
   weft_plan *plan;
   weft_error error;
-  const weft_status status = weft_plan_move(&plan, &(weft_op){.kind = WEFT_EXPAND}, &(weft_tensor){.shape = {1, {0}}}, NULL, WEFT_SEARCH(table, &weft_stock), &error);
+  const weft_status status =
+      weft_plan_move(&plan, &(weft_op){.kind = WEFT_EXPAND}, &(weft_tensor){.shape = {1, {0}}},
+                     NULL, WEFT_SEARCH(table, &weft_stock), &error);
   weft_plan_free(plan);
   return succeeded(status, &error);
 }
@@ -72,7 +77,8 @@ static bool add_table(const weft_table *table) {
   for (; tables[count]; count++) {
     if (tables[count] == table) return true;
   }
-  if (count > MAX_LIBRARIES) return PyErr_Format(PyExc_ValueError, "at most %d libraries can be loaded", MAX_LIBRARIES);
+  if (count > MAX_LIBRARIES)
+    return PyErr_Format(PyExc_ValueError, "at most %d libraries can be loaded", MAX_LIBRARIES);
   if (!table_is_usable(table)) return false;
   memmove((void *)(tables + 1), (void *)tables, count * sizeof(weft_table *));
   tables[0] = table;
@@ -93,7 +99,8 @@ PyObject *load(PyObject *Py_UNUSED(module), PyObject *path) {
   void *library = dlopen(real, RTLD_NOW | RTLD_LOCAL);
   const weft_table *const *table = library ? dlsym(library, "weft_library") : NULL;
   if (table && add_table(*table)) Py_RETURN_NONE;
-  if (!table) PyErr_Format(PyExc_ValueError, "this is not a library from `weft build`: %s", dlerror());
+  if (!table)
+    PyErr_Format(PyExc_ValueError, "this is not a library from `weft build`: %s", dlerror());
   if (library) dlclose(library);
   return NULL;
 }
@@ -102,17 +109,22 @@ PyObject *describe_plan(const weft_plan *plan) {
   const weft_choice choice = weft_plan_choice(plan);
   char signature[4096];
   weft_plan_signature(plan, signature, sizeof signature);
-  return PyObject_CallFunction((PyObject *)kernel_type, "((ssss))", choice.name, weft_tier_name(choice.tier), weft_isa_name(choice.isa), signature);
+  return PyObject_CallFunction((PyObject *)kernel_type, "((ssss))", choice.name,
+                               weft_tier_name(choice.tier), weft_isa_name(choice.isa), signature);
 }
 
 PyObject *last_kernel(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
-  const weft_plan *plan = !latest ? NULL : latest->graph ? weft_graph_plan(latest->graph, 0) : latest->plan;
+  const weft_plan *plan = !latest         ? NULL
+                          : latest->graph ? weft_graph_plan(latest->graph, 0)
+                                          : latest->plan;
   return plan ? describe_plan(plan) : Py_NewRef(Py_None);
 }
 
 bool add_kernel_type(PyObject *module) {
-  static PyStructSequence_Field fields[] = {{"name", NULL}, {"tier", NULL}, {"isa", NULL}, {"signature", NULL}, {NULL, NULL}};
-  static PyStructSequence_Desc description = {"weft.Kernel", "The kernel that planning chose.", fields, 4};
+  static PyStructSequence_Field fields[] = {
+      {"name", NULL}, {"tier", NULL}, {"isa", NULL}, {"signature", NULL}, {NULL, NULL}};
+  static PyStructSequence_Desc description = {"weft.Kernel", "The kernel that planning chose.",
+                                              fields, 4};
   kernel_type = PyStructSequence_NewType(&description);
   return kernel_type && PyModule_AddType(module, kernel_type) == 0;
 }

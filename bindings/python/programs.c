@@ -2,9 +2,8 @@
 #include "module.h"
 
 typedef struct program {
-  PyObject_HEAD
-  weft_graph *graph;
-  PyObject *tensors; /* keeps the constants alive */
+  PyObject_HEAD weft_graph *graph;
+  PyObject *tensors;                    /* keeps the constants alive */
   Py_ssize_t input_count, output_count; /* the first tensors are the inputs, then the outputs */
   void *arena;                          /* NULL while a run has it */
 } program;
@@ -21,8 +20,10 @@ static bool declare(program *self, PyObject *item) {
   PyArray_Descr *descr;
   Py_ssize_t scale_bytes, zero_bytes;
   weft_decl decl = {.tensor.shape.count = WEFT_INFER};
-  if (!PyArg_ParseTuple(item, "iO!OOy#y#i", &decl.role, &PyArrayDescr_Type, &descr, &shape, &data, &decl.quant.scales, &scale_bytes,
-          &decl.quant.zero_points, &zero_bytes, &decl.quant.axis) || !read_dtype(descr, &decl.tensor.dtype) ||
+  if (!PyArg_ParseTuple(item, "iO!OOy#y#i", &decl.role, &PyArrayDescr_Type, &descr, &shape, &data,
+                        &decl.quant.scales, &scale_bytes, &decl.quant.zero_points, &zero_bytes,
+                        &decl.quant.axis) ||
+      !read_dtype(descr, &decl.tensor.dtype) ||
       !read_list(shape == Py_None ? NULL : shape, "shape", &decl.tensor.shape) ||
       (PyArray_Check(data) && !read_tensor((PyArrayObject *)data, &decl.tensor))) {
     return false;
@@ -42,7 +43,9 @@ static bool add(program *self, PyObject *item) {
   Py_ssize_t size, input_bytes, output_bytes, size_bytes;
   weft_node node = {0};
   packed_op packed;
-  if (!PyArg_ParseTuple(item, "y#y#y#y#", &bytes, &size, &node.inputs, &input_bytes, &node.outputs, &output_bytes, &sizes, &size_bytes)) return false;
+  if (!PyArg_ParseTuple(item, "y#y#y#y#", &bytes, &size, &node.inputs, &input_bytes, &node.outputs,
+                        &output_bytes, &sizes, &size_bytes))
+    return false;
   if (size != sizeof packed) return PyErr_Format(PyExc_TypeError, "this is not a packed operator");
   memcpy(&packed, bytes, sizeof packed);
   node.op = packed.op;
@@ -57,17 +60,22 @@ static bool add(program *self, PyObject *item) {
 static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
   PyObject *tensors, *nodes;
   int fuse;
-  if (!PyArg_ParseTuple(args, "O!O!p", &PyTuple_Type, &tensors, &PyTuple_Type, &nodes, &fuse)) return NULL;
+  if (!PyArg_ParseTuple(args, "O!O!p", &PyTuple_Type, &tensors, &PyTuple_Type, &nodes, &fuse))
+    return NULL;
   program *self = (program *)type->tp_alloc(type, 0);
   if (!self) return NULL;
   self->tensors = Py_NewRef(tensors);
   self->graph = weft_graph_create();
   bool ok = self->graph || PyErr_NoMemory();
-  for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(tensors); i++) ok = declare(self, PyTuple_GET_ITEM(tensors, i));
-  for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(nodes); i++) ok = add(self, PyTuple_GET_ITEM(nodes, i));
+  for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(tensors); i++)
+    ok = declare(self, PyTuple_GET_ITEM(tensors, i));
+  for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(nodes); i++)
+    ok = add(self, PyTuple_GET_ITEM(nodes, i));
   weft_error error;
   const weft_graph_options options = {.unfused = !fuse, .callers_arena = true};
-  if (!ok || !succeeded(weft_graph_compile(self->graph, current_search(), &options, &error), &error)) Py_CLEAR(self);
+  if (!ok ||
+      !succeeded(weft_graph_compile(self->graph, current_search(), &options, &error), &error))
+    Py_CLEAR(self);
   return (PyObject *)self;
 }
 
@@ -88,10 +96,14 @@ static PyArrayObject *operand(const program *self, Py_ssize_t id, PyObject *give
   bool fits = array && PyArray_NDIM(array) == shape->count;
   for (int k = 0; fits && k < shape->count; k++) fits = PyArray_DIM(array, k) == shape->at[k];
   if (array && (!fits || (is_out && !PyArray_IS_C_CONTIGUOUS(array)))) {
-    PyErr_Format(PyExc_ValueError, "%s %zd %s", is_out ? "out" : "input", is_out ? id - self->input_count : id,
-        fits ? "must be C-contiguous" : "does not have the shape that the graph was compiled for");
+    PyErr_Format(PyExc_ValueError, "%s %zd %s", is_out ? "out" : "input",
+                 is_out ? id - self->input_count : id,
+                 fits ? "must be C-contiguous"
+                      : "does not have the shape that the graph was compiled for");
   }
-  PyArrayObject *dense = !PyErr_Occurred() && same_dtype(array, descr, is_out ? "out" : "an input") ? PyArray_GETCONTIGUOUS(array) : NULL;
+  PyArrayObject *dense = !PyErr_Occurred() && same_dtype(array, descr, is_out ? "out" : "an input")
+                             ? PyArray_GETCONTIGUOUS(array)
+                             : NULL;
   Py_XDECREF(array);
   return dense;
 }
@@ -100,7 +112,8 @@ static bool run_on(program *self, PyObject *arrays) {
   const size_t size = weft_graph_arena_size(self->graph);
   void *arena = self->arena || !size ? self->arena : aligned_alloc(64, size);
   self->arena = NULL;
-  const bool ok = (arena || !size || PyErr_NoMemory()) && run_graph(self->graph, arrays, self->input_count, arena);
+  const bool ok = (arena || !size || PyErr_NoMemory()) &&
+                  run_graph(self->graph, arrays, self->input_count, arena);
   free(self->arena);
   self->arena = arena;
   return ok;
@@ -108,8 +121,10 @@ static bool run_on(program *self, PyObject *arrays) {
 
 static PyObject *program_call(program *self, PyObject *args, PyObject *keywords) {
   PyObject *out = keywords ? PyDict_GetItemString(keywords, "out") : NULL;
-  if (PyTuple_GET_SIZE(args) != self->input_count || (keywords && PyDict_GET_SIZE(keywords) > (out != NULL))) {
-    return PyErr_Format(PyExc_TypeError, "the graph takes %zd inputs, and the keyword out", self->input_count);
+  if (PyTuple_GET_SIZE(args) != self->input_count ||
+      (keywords && PyDict_GET_SIZE(keywords) > (out != NULL))) {
+    return PyErr_Format(PyExc_TypeError, "the graph takes %zd inputs, and the keyword out",
+                        self->input_count);
   }
   const bool single = self->output_count == 1;
   if (out == Py_None) out = NULL;
@@ -119,12 +134,16 @@ static PyObject *program_call(program *self, PyObject *args, PyObject *keywords)
   const Py_ssize_t total = self->input_count + self->output_count;
   PyObject *arrays = PyTuple_New(total), *result = NULL;
   for (Py_ssize_t i = 0; arrays && i < total; i++) {
-    PyObject *given = i < self->input_count ? PyTuple_GET_ITEM(args, i) : out && !single ? PyTuple_GET_ITEM(out, i - self->input_count) : out;
+    PyObject *given = i < self->input_count ? PyTuple_GET_ITEM(args, i)
+                      : out && !single      ? PyTuple_GET_ITEM(out, i - self->input_count)
+                                            : out;
     PyTuple_SET_ITEM(arrays, i, (PyObject *)operand(self, i, given));
     if (!PyTuple_GET_ITEM(arrays, i)) Py_CLEAR(arrays);
   }
   if (arrays && run_on(self, arrays)) {
-    result = out ? Py_NewRef(out) : single ? Py_NewRef(PyTuple_GET_ITEM(arrays, total - 1)) : PyTuple_GetSlice(arrays, self->input_count, total);
+    result = out      ? Py_NewRef(out)
+             : single ? Py_NewRef(PyTuple_GET_ITEM(arrays, total - 1))
+                      : PyTuple_GetSlice(arrays, self->input_count, total);
   }
   Py_XDECREF(arrays);
   return result;
@@ -149,7 +168,8 @@ static PyObject *get_quantisation(program *self, void *Py_UNUSED(closure)) {
     const weft_quant *quant = &weft_graph_tensor(self->graph, (int)(self->input_count + i))->quant;
     PyObject *channels = PyList_New(quant->count);
     for (int64_t c = 0; channels && c < quant->count; c++) {
-      PyList_SET_ITEM(channels, c, Py_BuildValue("di", (double)quant->scales[c], (int)quant->zero_points[c]));
+      PyList_SET_ITEM(channels, c,
+                      Py_BuildValue("di", (double)quant->scales[c], (int)quant->zero_points[c]));
       if (!PyList_GET_ITEM(channels, c)) Py_CLEAR(channels);
     }
     PyTuple_SET_ITEM(all, i, Py_BuildValue("Ni", channels, quant->axis));
@@ -161,9 +181,16 @@ static PyObject *get_quantisation(program *self, void *Py_UNUSED(closure)) {
 static PyGetSetDef properties[] = {
     {"kernels", (getter)get_kernels, NULL, "The kernels that a call runs, in order.", NULL},
     {"arena_size", (getter)get_arena_size, NULL, "Bytes of transients left after fusion.", NULL},
-    {"quantisation", (getter)get_quantisation, NULL, "For each output, ([(scale, zero point), ...], axis).", NULL},
+    {"quantisation", (getter)get_quantisation, NULL,
+     "For each output, ([(scale, zero point), ...], axis).", NULL},
     {NULL, NULL, NULL, NULL, NULL}};
 
 PyTypeObject program_type = {.ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "weft.Program",
-    .tp_doc = "A compiled graph. Call it with its inputs, and optionally out=.", .tp_basicsize = sizeof(program),
-    .tp_flags = Py_TPFLAGS_DEFAULT, .tp_new = program_new, .tp_dealloc = (destructor)program_free, .tp_call = (ternaryfunc)program_call, .tp_getset = properties};
+                             .tp_doc =
+                                 "A compiled graph. Call it with its inputs, and optionally out=.",
+                             .tp_basicsize = sizeof(program),
+                             .tp_flags = Py_TPFLAGS_DEFAULT,
+                             .tp_new = program_new,
+                             .tp_dealloc = (destructor)program_free,
+                             .tp_call = (ternaryfunc)program_call,
+                             .tp_getset = properties};

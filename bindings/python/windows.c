@@ -11,7 +11,8 @@ bool run_graph(const weft_graph *graph, PyObject *arrays, Py_ssize_t input_count
     bytes += i < input_count ? 0 : PyArray_NBYTES(array);
   }
   PyThreadState *state = bytes >= LARGE_BYTES ? PyEval_SaveThread() : NULL;
-  const weft_status status = weft_graph_run(graph, (const void *const *)data, data + input_count, arena);
+  const weft_status status =
+      weft_graph_run(graph, (const void *const *)data, data + input_count, arena);
   if (state) PyEval_RestoreThread(state);
   PyMem_Free((void *)data);
   return succeeded(status, NULL);
@@ -30,11 +31,20 @@ static PyArrayObject *array_at(const operands *o, int i) {
 static bool build(weft_graph *graph, const weft_op *op, const operands *o, int *ids) {
   weft_error error;
   for (int i = 0; i < o->input_count + o->output_count; i++) {
-    weft_decl decl = {.role = i < o->input_count ? WEFT_ROLE_INPUT : WEFT_ROLE_OUTPUT, .tensor.shape.count = WEFT_INFER};
-    if ((array_at(o, i) && !read_tensor(array_at(o, i), &decl.tensor)) || !succeeded(weft_graph_declare(graph, &decl, &ids[i], &error), &error)) return false;
+    weft_decl decl = {.role = i < o->input_count ? WEFT_ROLE_INPUT : WEFT_ROLE_OUTPUT,
+                      .tensor.shape.count = WEFT_INFER};
+    if ((array_at(o, i) && !read_tensor(array_at(o, i), &decl.tensor)) ||
+        !succeeded(weft_graph_declare(graph, &decl, &ids[i], &error), &error))
+      return false;
   }
-  const weft_node node = {op->kind == WEFT_CONCAT ? "concat" : "split", *op, o->input_count, o->output_count, ids, ids + o->input_count};
-  return succeeded(weft_graph_add(graph, &node, &error), &error) && succeeded(weft_graph_compile(graph, current_search(), NULL, &error), &error);
+  const weft_node node = {op->kind == WEFT_CONCAT ? "concat" : "split",
+                          *op,
+                          o->input_count,
+                          o->output_count,
+                          ids,
+                          ids + o->input_count};
+  return succeeded(weft_graph_add(graph, &node, &error), &error) &&
+         succeeded(weft_graph_compile(graph, current_search(), NULL, &error), &error);
 }
 
 /* A call with too many tensors for a key is planned each time, under the empty key. */
@@ -43,7 +53,9 @@ static kept_plan *graph_for(const weft_op *op, const operands *o) {
   bool fits = true;
   for (int i = 0; i < o->input_count + o->output_count; i++) {
     weft_tensor tensor = {.shape.count = WEFT_INFER};
-    if (array_at(o, i) && (!same_dtype(array_at(o, i), PyArray_DESCR(array_at(o, 0)), "an array") || !read_tensor(array_at(o, i), &tensor))) return NULL;
+    if (array_at(o, i) && (!same_dtype(array_at(o, i), PyArray_DESCR(array_at(o, 0)), "an array") ||
+                           !read_tensor(array_at(o, i), &tensor)))
+      return NULL;
     fits &= key.length + 2 * (size_t)WEFT_MAX_RANK + 4 <= sizeof key.at / sizeof *key.at;
     if (!fits) continue;
     key.at[key.length++] = op->sizes && i ? op->sizes[i - 1] : tensor.dtype;
@@ -63,30 +75,40 @@ static kept_plan *graph_for(const weft_op *op, const operands *o) {
 }
 
 /* Returns the outputs as a tuple. `inputs` is a tuple, and so is `outs` unless it is NULL. */
-static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_count, PyObject *outs, PyObject *sizes) {
+static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_count, PyObject *outs,
+                       PyObject *sizes) {
   const Py_ssize_t input_count = PyTuple_GET_SIZE(inputs);
   if (input_count < 1 || output_count < 1 || output_count > WEFT_MAX_GRAPH - input_count) {
     return PyErr_Format(PyExc_ValueError, "there must be 1 to %d parts", WEFT_MAX_GRAPH - 1);
   }
   if (is_symbol(PyTuple_GET_ITEM(inputs, 0))) {
     if (outs) return PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out");
-    return PyObject_CallMethod(PyTuple_GET_ITEM(inputs, 0), "_several", "NOnO", pack_op(op, 0), inputs, output_count, sizes);
+    return PyObject_CallMethod(PyTuple_GET_ITEM(inputs, 0), "_several", "NOnO", pack_op(op, 0),
+                               inputs, output_count, sizes);
   }
-  if (outs && PyTuple_GET_SIZE(outs) != output_count) return PyErr_Format(PyExc_ValueError, "out must hold %zd arrays", output_count);
+  if (outs && PyTuple_GET_SIZE(outs) != output_count)
+    return PyErr_Format(PyExc_ValueError, "out must hold %zd arrays", output_count);
   const operands o = {PyTuple_New(input_count + output_count), (int)input_count, (int)output_count};
   bool ok = o.arrays;
   for (int i = 0; ok && i < input_count + (outs ? output_count : 0); i++) {
-    PyTuple_SET_ITEM(o.arrays, i, (PyObject *)as_array(i < input_count ? PyTuple_GET_ITEM(inputs, i) : PyTuple_GET_ITEM(outs, i - input_count), i >= input_count));
+    PyTuple_SET_ITEM(o.arrays, i,
+                     (PyObject *)as_array(i < input_count ? PyTuple_GET_ITEM(inputs, i)
+                                                          : PyTuple_GET_ITEM(outs, i - input_count),
+                                          i >= input_count));
     ok = array_at(&o, i);
   }
   kept_plan *kept = ok ? graph_for(op, &o) : NULL;
   ok = kept;
   for (int i = o.input_count; ok && !outs && i < input_count + output_count; i++) {
-    PyTuple_SET_ITEM(o.arrays, i, (PyObject *)new_array(PyArray_DESCR(array_at(&o, 0)), &weft_graph_tensor(kept->graph, i)->tensor.shape));
+    PyTuple_SET_ITEM(o.arrays, i,
+                     (PyObject *)new_array(PyArray_DESCR(array_at(&o, 0)),
+                                           &weft_graph_tensor(kept->graph, i)->tensor.shape));
     ok = array_at(&o, i);
   }
   ok = ok && run_graph(kept->graph, o.arrays, input_count, NULL);
-  PyObject *result = !ok ? NULL : outs ? Py_NewRef(outs) : PyTuple_GetSlice(o.arrays, input_count, input_count + output_count);
+  PyObject *result = !ok    ? NULL
+                     : outs ? Py_NewRef(outs)
+                            : PyTuple_GetSlice(o.arrays, input_count, input_count + output_count);
   release_plan(kept);
   Py_XDECREF(o.arrays);
   return result;
@@ -96,7 +118,9 @@ static PyObject *concat(FAST_CALL) {
   static const char *const names[] = {"concat", "xs", "axis", "out", NULL};
   PyObject *values[3] = {0};
   weft_op op = {.kind = WEFT_CONCAT};
-  if (!bind_arguments(names, 1, 2, args, count, keywords, values) || !read_integer(values[1], "axis", &op.axis)) return NULL;
+  if (!bind_arguments(names, 1, 2, args, count, keywords, values) ||
+      !read_integer(values[1], "axis", &op.axis))
+    return NULL;
   PyObject *inputs = PySequence_Tuple(values[0]);
   PyObject *outs = inputs && values[2] ? PyTuple_Pack(1, values[2]) : NULL;
   PyObject *outputs = inputs && (outs || !values[2]) ? apply(&op, inputs, 1, outs, Py_None) : NULL;
@@ -111,16 +135,22 @@ static PyObject *split(FAST_CALL) {
   static const char *const names[] = {"split", "x", "sizes", "axis", "out", NULL};
   PyObject *values[4] = {0};
   weft_op op = {.kind = WEFT_SPLIT};
-  if (!bind_arguments(names, 2, 3, args, count, keywords, values) || !read_integer(values[2], "axis", &op.axis)) return NULL;
+  if (!bind_arguments(names, 2, 3, args, count, keywords, values) ||
+      !read_integer(values[2], "axis", &op.axis))
+    return NULL;
   const bool listed = PySequence_Check(values[1]);
   PyObject *sizes = listed ? PySequence_Tuple(values[1]) : Py_NewRef(Py_None);
-  int64_t parts = sizes && listed ? PyTuple_GET_SIZE(sizes) : 0, *extents = listed ? PyMem_New(int64_t, parts + 1) : NULL;
-  bool ok = sizes && (listed ? extents || PyErr_NoMemory() : read_integer(values[1], "sizes", &parts));
-  for (int64_t i = 0; ok && listed && i < parts; i++) ok = read_integer(PyTuple_GET_ITEM(sizes, i), "sizes", &extents[i]);
+  int64_t parts = sizes && listed ? PyTuple_GET_SIZE(sizes) : 0,
+          *extents = listed ? PyMem_New(int64_t, parts + 1) : NULL;
+  bool ok =
+      sizes && (listed ? extents || PyErr_NoMemory() : read_integer(values[1], "sizes", &parts));
+  for (int64_t i = 0; ok && listed && i < parts; i++)
+    ok = read_integer(PyTuple_GET_ITEM(sizes, i), "sizes", &extents[i]);
   op.sizes = extents;
   PyObject *inputs = ok ? PyTuple_Pack(1, values[0]) : NULL;
   PyObject *outs = inputs && values[3] ? PySequence_Tuple(values[3]) : NULL;
-  PyObject *result = inputs && (outs || !values[3]) ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes) : NULL;
+  PyObject *result =
+      inputs && (outs || !values[3]) ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes) : NULL;
   Py_XDECREF(sizes);
   Py_XDECREF(inputs);
   Py_XDECREF(outs);
@@ -129,6 +159,9 @@ static PyObject *split(FAST_CALL) {
 }
 
 PyMethodDef window_methods[] = {
-    {"concat", FAST_METHOD(concat), "concat(xs, axis=0, *, out=None)\n--\n\nJoins arrays along an axis."},
-    {"split", FAST_METHOD(split), "split(x, sizes, axis=0, *, out=None)\n--\n\nCopies x into parts of these extents, or into this many equal ones."},
+    {"concat", FAST_METHOD(concat),
+     "concat(xs, axis=0, *, out=None)\n--\n\nJoins arrays along an axis."},
+    {"split", FAST_METHOD(split),
+     "split(x, sizes, axis=0, *, out=None)\n--\n\nCopies x into parts of these extents, or into "
+     "this many equal ones."},
     {NULL, NULL, 0, NULL}};

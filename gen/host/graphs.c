@@ -1,15 +1,21 @@
 /* Runs a manifest's graph through the runtime's fusion, and returns the steps that are left. */
 #include "host.h"
 
-/* The field's numbers as C values of `size` bytes, in memory that Lua owns and leaves on its stack. */
-static void *numbers(lua_State *L, int index, const char *name, size_t size, bool real, int *count) {
+/* The field's numbers as C values of `size` bytes, in memory that Lua owns and leaves on its stack.
+ */
+static void *numbers(lua_State *L, int index, const char *name, size_t size, bool real,
+                     int *count) {
   *count = lua_getfield(L, index, name) == LUA_TTABLE ? (int)lua_rawlen(L, -1) : 0;
   void *array = lua_newuserdatauv(L, (size_t)*count * size, 0);
   for (int i = 0; i < *count; i++) {
     lua_rawgeti(L, -2, i + 1);
-    if (real) ((float *)array)[i] = (float)lua_tonumber(L, -1);
-    else if (size == sizeof(int64_t)) ((int64_t *)array)[i] = lua_tointeger(L, -1);
-    else ((int32_t *)array)[i] = (int32_t)weft_max(weft_min(lua_tointeger(L, -1), INT32_MAX), INT32_MIN);
+    if (real)
+      ((float *)array)[i] = (float)lua_tonumber(L, -1);
+    else if (size == sizeof(int64_t))
+      ((int64_t *)array)[i] = lua_tointeger(L, -1);
+    else
+      ((int32_t *)array)[i] =
+          (int32_t)weft_max(weft_min(lua_tointeger(L, -1), INT32_MAX), INT32_MIN);
     lua_pop(L, 1);
   }
   return *count ? array : NULL;
@@ -86,7 +92,8 @@ static void push_graph(lua_State *L, const weft_graph *graph) {
     host_set_integer(L, "offset", value->offset);
     host_set_list(L, "range", (int64_t[]){value->range.low, value->range.high}, 2);
     host_set_string(L, "dtype", weft_dtype_names[value->decl.tensor.dtype]);
-    host_set_list(L, "shape", value->decl.tensor.shape.at, weft_max(value->decl.tensor.shape.count, 0));
+    host_set_list(L, "shape", value->decl.tensor.shape.at,
+                  weft_max(value->decl.tensor.shape.count, 0));
     lua_rawseti(L, -2, id + 1);
   }
   lua_setfield(L, -2, "tensors");

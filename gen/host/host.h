@@ -16,7 +16,8 @@ typedef struct host_resource {
 } host_resource;
 extern const host_resource host_resources[];
 
-extern const luaL_Reg host_problems[], host_schedules[], host_graphs[], host_system[], host_trials[], host_limits[];
+extern const luaL_Reg host_problems[], host_schedules[], host_graphs[], host_system[],
+    host_trials[], host_limits[];
 
 void *host_allocate(void *unused, void *block, size_t old_size, size_t size);
 

@@ -5,11 +5,14 @@
 #include <stdio.h>
 
 static int find_module(lua_State *L) {
-  const char *path = lua_pushfstring(L, "gen/%s.lua", luaL_gsub(L, luaL_checkstring(L, 1), ".", "/"));
+  const char *path =
+      lua_pushfstring(L, "gen/%s.lua", luaL_gsub(L, luaL_checkstring(L, 1), ".", "/"));
   for (const host_resource *file = host_resources; file->path; file++) {
     if (strcmp(file->path, path) != 0) continue;
     const char *chunk = lua_pushfstring(L, "@%s", path);
-    return luaL_loadbuffer(L, (const char *)file->bytes, file->size, chunk) == LUA_OK ? 1 : lua_error(L);
+    return luaL_loadbuffer(L, (const char *)file->bytes, file->size, chunk) == LUA_OK
+               ? 1
+               : lua_error(L);
   }
   lua_pushfstring(L, "no embedded file %s", path);
   return 1;
@@ -25,7 +28,8 @@ static void set_words(lua_State *L, const char *name, const char *const *words) 
 }
 
 static int open_host(lua_State *L) {
-  const luaL_Reg *const parts[] = {host_problems, host_schedules, host_graphs, host_system, host_trials, host_limits};
+  const luaL_Reg *const parts[] = {host_problems, host_schedules, host_graphs,
+                                   host_system,   host_trials,    host_limits};
   lua_newtable(L);
   for (int i = 0; i < WEFT_COUNT(parts); i++) luaL_setfuncs(L, parts[i], 0);
   host_set_string(L, "version", WEFT_VERSION);
@@ -69,8 +73,10 @@ int main(int argc WEFT_UNUSED, char **argv) {
   lua_pushcfunction(L, run);
   lua_pushlightuserdata(L, (void *)argv);
   int status = EXIT_FAILURE;
-  if (lua_pcall(L, 1, 1, 0) == LUA_OK) status = (int)lua_tointeger(L, -1);
-  else fprintf(stderr, "weft: %s\n", lua_tostring(L, -1));
+  if (lua_pcall(L, 1, 1, 0) == LUA_OK)
+    status = (int)lua_tointeger(L, -1);
+  else
+    fprintf(stderr, "weft: %s\n", lua_tostring(L, -1));
   lua_close(L);
   return status;
 }

@@ -3,10 +3,13 @@
 
 void host_read_op(lua_State *L, int index, weft_op *op, int64_t *stored) {
   *op = (weft_op){.kind = (weft_op_kind)host_word(L, index, "op", weft_op_names),
-      .block = host_integer(L, index, "block"), .axis = host_integer(L, index, "axis"),
-      .layout = (weft_layout)host_word(L, index, "layout", weft_layout_names)};
-  if (op->kind == WEFT_PAD) op->border = (weft_border)host_word(L, index, "mode", weft_border_names);
-  else op->mode = (weft_block_mode)host_word(L, index, "mode", weft_block_mode_names);
+                  .block = host_integer(L, index, "block"),
+                  .axis = host_integer(L, index, "axis"),
+                  .layout = (weft_layout)host_word(L, index, "layout", weft_layout_names)};
+  if (op->kind == WEFT_PAD)
+    op->border = (weft_border)host_word(L, index, "mode", weft_border_names);
+  else
+    op->mode = (weft_block_mode)host_word(L, index, "mode", weft_block_mode_names);
   host_list(L, index, "perm", &op->perm);
   host_list(L, index, "repeats", &op->repeats);
   host_list(L, index, "before", &op->before);
@@ -19,7 +22,8 @@ void host_read_op(lua_State *L, int index, weft_op *op, int64_t *stored) {
   op->value = lua_tonumber(L, -1);
   *stored = lua_tointeger(L, -1);
   const weft_dtype dtype = (weft_dtype)host_word(L, index, "dtype", weft_dtype_names);
-  if (lua_isinteger(L, -1) && (dtype == WEFT_S64 || (dtype == WEFT_U64 && *stored >= 0))) op->stored = stored;
+  if (lua_isinteger(L, -1) && (dtype == WEFT_S64 || (dtype == WEFT_U64 && *stored >= 0)))
+    op->stored = stored;
   lua_pop(L, 1);
 }
 
@@ -51,7 +55,8 @@ void host_push_problem(lua_State *L, const weft_move *move) {
 
 void host_read_problem(lua_State *L, int index, weft_move *move) {
   weft_error error;
-  if (weft_parse_signature(luaL_checkstring(L, index), move, &error) != WEFT_OK) luaL_error(L, "%s", error.message);
+  if (weft_parse_signature(luaL_checkstring(L, index), move, &error) != WEFT_OK)
+    luaL_error(L, "%s", error.message);
 }
 
 static int lower(lua_State *L) {
@@ -65,7 +70,8 @@ static int lower(lua_State *L) {
   host_list(L, 1, "out_strides", &dst.strides);
   weft_move move;
   weft_range src_range;
-  if (weft_lower(&op, &src, &dst, &move, &src_range, &error) != WEFT_OK) return host_fail(L, error.message);
+  if (weft_lower(&op, &src, &dst, &move, &src_range, &error) != WEFT_OK)
+    return host_fail(L, error.message);
   weft_canonicalise(&move);
   host_push_problem(L, &move);
   set_range(L, "src_range", src_range);
@@ -76,7 +82,8 @@ static int lower(lua_State *L) {
 static int parse_signature(lua_State *L) {
   weft_move move;
   weft_error error;
-  if (weft_parse_signature(luaL_checkstring(L, 1), &move, &error) != WEFT_OK) return host_fail(L, error.message);
+  if (weft_parse_signature(luaL_checkstring(L, 1), &move, &error) != WEFT_OK)
+    return host_fail(L, error.message);
   host_push_problem(L, &move);
   return 1;
 }
@@ -93,4 +100,7 @@ static int print_signature(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg host_problems[] = {{"lower", lower}, {"parse_signature", parse_signature}, {"print_signature", print_signature}, {NULL, NULL}};
+const luaL_Reg host_problems[] = {{"lower", lower},
+                                  {"parse_signature", parse_signature},
+                                  {"print_signature", print_signature},
+                                  {NULL, NULL}};

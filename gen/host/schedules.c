@@ -20,7 +20,8 @@ static void push_loop(lua_State *L, const weft_loop *loop) {
 }
 
 static void set_lookups(lua_State *L, const weft_tile_args *args, int64_t vector, int64_t windows) {
-  const int64_t bytes = args->windows ? (args->block + vector - 1) / vector * vector * windows : 2 * vector;
+  const int64_t bytes =
+      args->windows ? (args->block + vector - 1) / vector * vector * windows : 2 * vector;
   lua_newtable(L);
   for (int64_t i = 0; i < bytes; i++) {
     lua_pushinteger(L, args->index[i]);
@@ -37,9 +38,11 @@ static void set_lookups(lua_State *L, const weft_tile_args *args, int64_t vector
 }
 
 static void set_tile(lua_State *L, const weft_pass *pass) {
-  static const char *const kinds[] = {"copy", "fill", "repeat", "shuffle", "interleave", "deinterleave", "transpose", "stream"};
+  static const char *const kinds[] = {"copy",       "fill",         "repeat",    "shuffle",
+                                      "interleave", "deinterleave", "transpose", "stream"};
   const weft_tile_kind kind = (weft_tile_kind)(pass->key >> 32);
-  const int64_t vector = (uint8_t)(pass->key >> 24), a = (uint8_t)(pass->key >> 8), b = (uint8_t)pass->key;
+  const int64_t vector = (uint8_t)(pass->key >> 24), a = (uint8_t)(pass->key >> 8),
+                b = (uint8_t)pass->key;
   lua_newtable(L);
   host_set_string(L, "kind", kinds[kind]);
   host_set_integer(L, "vector", vector);
@@ -60,8 +63,11 @@ static void set_tile(lua_State *L, const weft_pass *pass) {
   host_set_integer(L, "ahead", args->ahead);
   host_set_integer(L, "stream", args->stream);
   host_set_integer(L, "block", args->block);
-  if (args->src_rows) host_set_list(L, "src_rows", args->src_rows, periodic ? args->outer.period + 2 * args->depth : a);
-  if (args->dst_rows) host_set_list(L, "dst_rows", args->dst_rows, periodic ? args->inner.period + args->band : a);
+  if (args->src_rows)
+    host_set_list(L, "src_rows", args->src_rows,
+                  periodic ? args->outer.period + 2 * args->depth : a);
+  if (args->dst_rows)
+    host_set_list(L, "dst_rows", args->dst_rows, periodic ? args->inner.period + args->band : a);
   if (args->index) set_lookups(L, args, vector, a);
   lua_setfield(L, -2, "args");
 }
@@ -117,8 +123,10 @@ static int schedule_of(lua_State *L) {
   host_read_problem(L, 1, &move);
   weft_toolbox toolbox = {.isa = (weft_isa)luaL_checkoption(L, 2, NULL, isa_names)};
   if (lua_istable(L, 3)) {
-    toolbox.knobs = (weft_knobs){host_integer(L, 3, "vector"), host_integer(L, 3, "cols"), host_integer(L, 3, "band"),
-        host_integer(L, 3, "ahead"), host_integer(L, 3, "stream"), host_integer(L, 3, "depth"), host_integer(L, 3, "align")};
+    toolbox.knobs = (weft_knobs){host_integer(L, 3, "vector"), host_integer(L, 3, "cols"),
+                                 host_integer(L, 3, "band"),   host_integer(L, 3, "ahead"),
+                                 host_integer(L, 3, "stream"), host_integer(L, 3, "depth"),
+                                 host_integer(L, 3, "align")};
   }
   weft_schedule schedule;
   const weft_status status = weft_schedule_move(&schedule, &move, &toolbox);
@@ -131,7 +139,8 @@ static int schedule_of(lua_State *L) {
 static int usable_isas(lua_State *L) {
   weft_isa isa;
   weft_error error;
-  if (weft_check_search(WEFT_SEARCH(NULL), &isa, &error) != WEFT_OK) return host_fail(L, error.message);
+  if (weft_check_search(WEFT_SEARCH(NULL), &isa, &error) != WEFT_OK)
+    return host_fail(L, error.message);
   lua_newtable(L);
   for (int i = 1; isa != WEFT_ISA_BEST; isa = weft_isa_below(isa)) {
     lua_pushstring(L, isa_names[isa]);
@@ -140,4 +149,5 @@ static int usable_isas(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg host_schedules[] = {{"schedule", schedule_of}, {"usable_isas", usable_isas}, {NULL, NULL}};
+const luaL_Reg host_schedules[] = {
+    {"schedule", schedule_of}, {"usable_isas", usable_isas}, {NULL, NULL}};

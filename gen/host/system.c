@@ -22,12 +22,14 @@ static int make_temporary_folder(lua_State *L) {
   return 1;
 }
 
-static int remove_entry(const char *path, const struct stat *status WEFT_UNUSED, int type WEFT_UNUSED, struct FTW *where WEFT_UNUSED) {
+static int remove_entry(const char *path, const struct stat *status WEFT_UNUSED,
+                        int type WEFT_UNUSED, struct FTW *where WEFT_UNUSED) {
   return remove(path);
 }
 
 static int remove_tree(lua_State *L) {
-  return luaL_fileresult(L, nftw(luaL_checkstring(L, 1), remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0, NULL);
+  return luaL_fileresult(
+      L, nftw(luaL_checkstring(L, 1), remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0, NULL);
 }
 
 static int real_path(lua_State *L) {
@@ -40,7 +42,9 @@ static int real_path(lua_State *L) {
 static int file_kind(lua_State *L) {
   struct stat status;
   if (stat(luaL_checkstring(L, 1), &status) != 0) return 0;
-  lua_pushstring(L, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
+  lua_pushstring(L, S_ISREG(status.st_mode)   ? "file"
+                    : S_ISDIR(status.st_mode) ? "folder"
+                                              : "other");
   return 1;
 }
 
@@ -56,7 +60,8 @@ static int spawn(lua_State *L) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (log) {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
+                                     0666);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   }
   pid_t pid;
@@ -80,5 +85,12 @@ static int cores(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg host_system[] = {{"make_folder", make_folder}, {"make_temporary_folder", make_temporary_folder},
-    {"remove_tree", remove_tree}, {"real_path", real_path}, {"file_kind", file_kind}, {"spawn", spawn}, {"wait", wait_for_child}, {"cores", cores}, {NULL, NULL}};
+const luaL_Reg host_system[] = {{"make_folder", make_folder},
+                                {"make_temporary_folder", make_temporary_folder},
+                                {"remove_tree", remove_tree},
+                                {"real_path", real_path},
+                                {"file_kind", file_kind},
+                                {"spawn", spawn},
+                                {"wait", wait_for_child},
+                                {"cores", cores},
+                                {NULL, NULL}};

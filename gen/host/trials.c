@@ -45,7 +45,8 @@ static bool prepare(trial *t) {
 static void reference(const weft_move *move, int k, const uint8_t *src, uint8_t *dst) {
   if (k == move->rank) {
     if (src) memcpy(dst, src, (size_t)move->width);
-    for (int64_t i = 0; !src && i < move->width; i++) dst[i] = ((const uint8_t *)&move->fill)[i % 8];
+    for (int64_t i = 0; !src && i < move->width; i++)
+      dst[i] = ((const uint8_t *)&move->fill)[i % 8];
     return;
   }
   const weft_axis *axis = &move->axes[k];
@@ -66,8 +67,10 @@ static double time_once(const trial *t, bool copies, int64_t repeats) {
   const size_t bytes = (size_t)weft_bytes_written(&t->move);
   const double start = now();
   for (int64_t i = 0; i < repeats; i++) {
-    if (copies) copy(t->dst, t->expected, bytes);
-    else weft_run(t->plan, t->src, t->dst);
+    if (copies)
+      copy(t->dst, t->expected, bytes);
+    else
+      weft_run(t->plan, t->src, t->dst);
   }
   return (now() - start) / (double)repeats;
 }
@@ -111,7 +114,9 @@ static int try_kernel(lua_State *L) {
   host_read_problem(L, 2, &t.move);
   t.move.fill = (uint64_t)luaL_checkinteger(L, 3);
   weft_error error;
-  const int results = weft_plan_canonical(&t.plan, &t.move, &search, &error) == WEFT_OK ? report(L, &t, budget) : host_fail(L, error.message);
+  const int results = weft_plan_canonical(&t.plan, &t.move, &search, &error) == WEFT_OK
+                          ? report(L, &t, budget)
+                          : host_fail(L, error.message);
   weft_plan_free(t.plan);
   for (int i = 0; i < WEFT_COUNT(t.memory); i++) free(t.memory[i]);
   return results;
@@ -125,4 +130,5 @@ static int load_library(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg host_trials[] = {{"load_library", load_library}, {"try_kernel", try_kernel}, {NULL, NULL}};
+const luaL_Reg host_trials[] = {
+    {"load_library", load_library}, {"try_kernel", try_kernel}, {NULL, NULL}};

@@ -11,7 +11,9 @@ local compile = {}
 ---@return string[]
 local function compiler(...)
   local words = {}
-  local line = (os.getenv("CC") or ""):gsub("^%s*$", "cc") .. " -std=c11 -O2 -fPIC -fvisibility=hidden " .. (os.getenv("CFLAGS") or "")
+  local line = (os.getenv("CC") or ""):gsub("^%s*$", "cc")
+    .. " -std=c11 -O2 -fPIC -fvisibility=hidden "
+    .. (os.getenv("CFLAGS") or "")
   for word in line:gmatch("%S+") do
     words[#words + 1] = word
   end
@@ -32,7 +34,10 @@ function compile.library(lib, chosen, folder)
     files.write(path, contents[name])
     if name:find("%.c$") then
       table.insert(objects, path .. ".o")
-      table.insert(commands, compiler("-DWEFT_LOADABLE", "-I" .. folder, "-c", path, "-o", path .. ".o"))
+      table.insert(
+        commands,
+        compiler("-DWEFT_LOADABLE", "-I" .. folder, "-c", path, "-o", path .. ".o")
+      )
     end
   end
   process.run_all(commands, folder)

@@ -27,9 +27,13 @@ local function stand_in(spec, size)
     shape[k] = extent
     if extent == "?" then
       local channels = spec.op == "depth_to_space" and k == (spec.layout == "nhwc" and 4 or 2)
-      local cropped = spec.op == "pad" and math.max(-(spec.before[k] or 0), 0) + math.max(-(spec.after[k] or 0), 0) or 0
-      local spatial = spec.op ~= "space_to_depth" or (k > 1 and k ~= (spec.layout == "nhwc" and 4 or 2))
-      shape[k] = size * (channels and spec.block * spec.block or spatial and multiple or 1) + cropped
+      local cropped = spec.op == "pad"
+          and math.max(-(spec.before[k] or 0), 0) + math.max(-(spec.after[k] or 0), 0)
+        or 0
+      local spatial = spec.op ~= "space_to_depth"
+        or (k > 1 and k ~= (spec.layout == "nhwc" and 4 or 2))
+      shape[k] = size * (channels and spec.block * spec.block or spatial and multiple or 1)
+        + cropped
       size, multiple = size + 2, spec.op == "reshape" and 1 or multiple
     end
   end
@@ -63,12 +67,17 @@ function family.of(spec)
   fail.unless(spec.where, #samples >= 2, problem)
   local pattern = table.move(samples[1].numbers, 1, #samples[1].numbers, 1, {})
   if #samples[2].numbers ~= #pattern or samples[2].numbers[1] ~= pattern[1] then
-    fail.with('%s: %s: its axes change with the size of a "?", so give that extent', spec.where, spec.op)
+    fail.with(
+      '%s: %s: its axes change with the size of a "?", so give that extent',
+      spec.where,
+      spec.op
+    )
   end
   for i, number in ipairs(samples[2].numbers) do
     pattern[i] = number == pattern[i] and number or ANY
   end
-  local result = { signature = host.print_signature(pattern), numbers = pattern, samples = {}, leading = 0 }
+  local result =
+    { signature = host.print_signature(pattern), numbers = pattern, samples = {}, leading = 0 }
   local given = #samples
   for _, size in ipairs(PROBES) do
     samples[#samples + 1] = host.lower(stand_in(spec, size))

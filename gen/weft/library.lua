@@ -37,7 +37,11 @@ local function add_kernel(lib, fn, kernel)
       fail.with("%s: a library holds at most %d kernels", fn.spec.where, MAX_KERNELS)
     end
     kernel.name = fn.name
-    kernel.symbol = ("wk%s_%s_%s"):format(#fn.kernels > 0 and #fn.kernels + 1 or "", lib.name, fn.name)
+    kernel.symbol = ("wk%s_%s_%s"):format(
+      #fn.kernels > 0 and #fn.kernels + 1 or "",
+      lib.name,
+      fn.name
+    )
     kernel.tier = kernel.signature:find("?", 1, true) and "family" or "exact"
     lib.by_signature[kernel.signature] = kernel
     table.insert(lib.kernels, kernel)
@@ -48,7 +52,12 @@ end
 ---@param problem Problem
 ---@return table
 local function exact(problem)
-  return { signature = problem.signature, numbers = problem.numbers, samples = { problem }, leading = 1 }
+  return {
+    signature = problem.signature,
+    numbers = problem.numbers,
+    samples = { problem },
+    leading = 1,
+  }
 end
 
 ---@param spec Spec
@@ -80,7 +89,11 @@ end
 ---@param symbol string
 local function check_unused(where, symbols, symbol)
   if symbols[symbol] then
-    fail.with("%s: the name %s belongs to Weft's runtime; rename the entry or the library", where, symbol)
+    fail.with(
+      "%s: the name %s belongs to Weft's runtime; rename the entry or the library",
+      where,
+      symbol
+    )
   end
 end
 
@@ -88,9 +101,12 @@ end
 ---@param entries Entry[]
 ---@return Library
 function library.of(name, entries)
-  local lib, seen, symbols = { name = name, functions = {}, kernels = {}, by_signature = {} }, {}, {}
+  local lib, seen, symbols =
+    { name = name, functions = {}, kernels = {}, by_signature = {} }, {}, {}
   for path, content in pairs(host.resources) do
-    for symbol in (path:find("^runtime/") and content or ""):gsub("/%*.-%*/", ""):gmatch("weft_[%w_]+") do
+    for symbol in
+      (path:find("^runtime/") and content or ""):gsub("/%*.-%*/", ""):gmatch("weft_[%w_]+")
+    do
       symbols[symbol] = true
     end
   end

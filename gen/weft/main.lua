@@ -7,19 +7,33 @@ local import = require("weft.command.import")
 local targets = require("weft.target.all")
 local trial = require("weft.command.trial")
 
-local RUN = { gen = generate.gen, build = generate.build, stock = generate.stock, check = trial.check, bench = trial.bench, explain = explain.run, import = import.run }
+local RUN = {
+  gen = generate.gen,
+  build = generate.build,
+  stock = generate.stock,
+  check = trial.check,
+  bench = trial.bench,
+  explain = explain.run,
+  import = import.run,
+}
 
 ---@param command any
 ---@return any
 local function with_shapes(command)
-  command:option("--shape", "Pin a model's input, such as images=1x3x640x640. A size may be ?."):argname("NAME=SIZES"):count("*")
+  command
+    :option("--shape", "Pin a model's input, such as images=1x3x640x640. A size may be ?.")
+    :argname("NAME=SIZES")
+    :count("*")
   return command
 end
 
 ---@param command any
 ---@return any
 local function with_inputs(command)
-  command:argument("inputs", "Manifests (.lua), ONNX models (.onnx) or recordings."):argname("INPUT"):args("+")
+  command
+    :argument("inputs", "Manifests (.lua), ONNX models (.onnx) or recordings.")
+    :argname("INPUT")
+    :args("+")
   return with_shapes(command)
 end
 
@@ -29,7 +43,9 @@ local function make_parser()
   for i, target in ipairs(targets) do
     names[i] = target.name
   end
-  local parser = argparse("weft", "Generates kernels that move tensors."):command_target("command"):help_max_width(100)
+  local parser = argparse("weft", "Generates kernels that move tensors.")
+    :command_target("command")
+    :help_max_width(100)
   parser:flag("--version", "Print the version."):action(function()
     print("weft " .. host.version)
     os.exit(0)
@@ -40,17 +56,36 @@ local function make_parser()
   from_model:option("-o --output", "The manifest to write."):argname("FILE"):count(1)
 
   local gen = with_inputs(parser:command("gen", "Write C sources and a header."))
-  local build = with_inputs(parser:command("build", "Generate and compile a shared object, with $CC and $CFLAGS."))
+  local build = with_inputs(
+    parser:command("build", "Generate and compile a shared object, with $CC and $CFLAGS.")
+  )
   local stock = parser:command("stock", "Write the sources of the stock kernels."):hidden(true)
   for _, command in ipairs({ gen, build, stock }) do
-    command:option("-o --output", command == build and "The shared object to write." or "The folder to write in."):argname(command == build and "FILE.so" or "DIR"):count(1)
-    command:option("--target", "Only this instruction set, besides portable C. May be repeated."):choices(names):count("*")
+    command
+      :option(
+        "-o --output",
+        command == build and "The shared object to write." or "The folder to write in."
+      )
+      :argname(command == build and "FILE.so" or "DIR")
+      :count(1)
+    command
+      :option("--target", "Only this instruction set, besides portable C. May be repeated.")
+      :choices(names)
+      :count("*")
     command:option("--name", "The library's name, if not the first input's.")
   end
 
-  with_inputs(parser:command("check", "Compare every kernel with the reference, on each instruction set here."))
-  local bench = with_inputs(parser:command("bench", "Check every kernel and time it beside memcpy."))
-  local why = with_inputs(parser:command("explain", "Show each kernel's signature, schedule and code size, and why."))
+  with_inputs(
+    parser:command(
+      "check",
+      "Compare every kernel with the reference, on each instruction set here."
+    )
+  )
+  local bench =
+    with_inputs(parser:command("bench", "Check every kernel and time it beside memcpy."))
+  local why = with_inputs(
+    parser:command("explain", "Show each kernel's signature, schedule and code size, and why.")
+  )
   why:option("--target", "The instruction set, if not this CPU's."):choices(names)
   for _, command in ipairs({ bench, why }) do
     command:flag("--json", "Print JSON.")
@@ -61,7 +96,8 @@ end
 ---@param problem any
 ---@return string
 local function describe(problem)
-  return type(problem) == "table" and problem.message or debug.traceback("internal error: " .. tostring(problem), 2)
+  return type(problem) == "table" and problem.message
+    or debug.traceback("internal error: " .. tostring(problem), 2)
 end
 
 ---@param arguments string[]

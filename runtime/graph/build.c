@@ -38,7 +38,8 @@ static weft_status check_decl(const weft_decl *decl, weft_range *range, weft_err
   const weft_tensor *tensor = &decl->tensor;
   const bool written = decl->role == WEFT_ROLE_TRANSIENT || decl->role == WEFT_ROLE_OUTPUT;
   if ((unsigned)decl->role > WEFT_ROLE_CONSTANT) return WEFT_REFUSE(error, "its role is unknown");
-  if (tensor->strides.count && (decl->role == WEFT_ROLE_TRANSIENT || tensor->shape.count == WEFT_INFER)) {
+  if (tensor->strides.count &&
+      (decl->role == WEFT_ROLE_TRANSIENT || tensor->shape.count == WEFT_INFER)) {
     return WEFT_REFUSE(error, "a transient or inferred tensor is dense, so takes no strides");
   }
   if (!written || tensor->shape.count != WEFT_INFER) {
@@ -58,10 +59,13 @@ static void free_value(weft_value *value) {
   weft_free_quant(&value->decl.quant);
 }
 
-weft_status weft_graph_declare(weft_graph *graph, const weft_decl *decl, int *id, weft_error *error) {
+weft_status weft_graph_declare(weft_graph *graph, const weft_decl *decl, int *id,
+                               weft_error *error) {
   WEFT_TRY(check_open(graph, id ? decl : NULL, error));
-  if (graph->value_count == WEFT_MAX_GRAPH) return WEFT_REFUSE(error, "a graph holds at most %d tensors", WEFT_MAX_GRAPH);
-  weft_value value = {.decl = *decl, .inferred = decl->tensor.shape.count == WEFT_INFER, .writer = -1};
+  if (graph->value_count == WEFT_MAX_GRAPH)
+    return WEFT_REFUSE(error, "a graph holds at most %d tensors", WEFT_MAX_GRAPH);
+  weft_value value = {
+      .decl = *decl, .inferred = decl->tensor.shape.count == WEFT_INFER, .writer = -1};
   value.decl.quant = (weft_quant){0};
   value.decl.name = name_or_number(decl->name, graph->value_count);
   if (!value.decl.name) return WEFT_OUT_OF_MEMORY(error);
@@ -79,7 +83,8 @@ weft_status weft_graph_declare(weft_graph *graph, const weft_decl *decl, int *id
   }
   if (decl->role == WEFT_ROLE_INPUT) value.slot = graph->input_count++;
   if (decl->role == WEFT_ROLE_OUTPUT) value.slot = graph->output_count++;
-  if (decl->role != WEFT_ROLE_TRANSIENT) graph->external[graph->external_count++] = graph->value_count;
+  if (decl->role != WEFT_ROLE_TRANSIENT)
+    graph->external[graph->external_count++] = graph->value_count;
   graph->values[ *id = graph->value_count++] = value;
   return WEFT_OK;
 }
@@ -87,10 +92,12 @@ weft_status weft_graph_declare(weft_graph *graph, const weft_decl *decl, int *id
 static weft_status check_ids(const weft_graph *graph, const int *ids, int count, bool several,
                              const char *side, weft_error *error) {
   if (!ids || count < 1 || count > (several ? WEFT_MAX_GRAPH : 1)) {
-    return WEFT_REFUSE(error, "it has %d %ss, but takes %s", ids ? count : 0, side, several ? "1 to 16384" : "1");
+    return WEFT_REFUSE(error, "it has %d %ss, but takes %s", ids ? count : 0, side,
+                       several ? "1 to 16384" : "1");
   }
   for (int i = 0; i < count; i++) {
-    if (ids[i] < 0 || ids[i] >= graph->value_count) return WEFT_REFUSE(error, "%s %d is not a declared tensor", side, i);
+    if (ids[i] < 0 || ids[i] >= graph->value_count)
+      return WEFT_REFUSE(error, "%s %d is not a declared tensor", side, i);
   }
   return WEFT_OK;
 }
@@ -99,10 +106,12 @@ static weft_status check_ids(const weft_graph *graph, const int *ids, int count,
 static weft_status claim_outputs(weft_graph *graph, const weft_node *node, weft_error *error) {
   for (int i = 0; i < node->output_count; i++) {
     weft_value *value = &graph->values[node->outputs[i]];
-    const bool given = value->decl.role == WEFT_ROLE_INPUT || value->decl.role == WEFT_ROLE_CONSTANT;
+    const bool given =
+        value->decl.role == WEFT_ROLE_INPUT || value->decl.role == WEFT_ROLE_CONSTANT;
     if (given || value->writer >= 0) {
       while (i--) graph->values[node->outputs[i]].writer = -1;
-      return WEFT_REFUSE(error, "it writes tensor %s, which %s", value->decl.name, given ? "is an input or a constant" : "is written already");
+      return WEFT_REFUSE(error, "it writes tensor %s, which %s", value->decl.name,
+                         given ? "is an input or a constant" : "is written already");
     }
     value->writer = graph->operator_count;
   }
@@ -116,11 +125,14 @@ static void free_node(weft_node *node) {
   free((void *)node->op.sizes);
 }
 
-static weft_status fill_operator(weft_graph *graph, const weft_node *node, weft_operator *copy, weft_error *error) {
+static weft_status fill_operator(weft_graph *graph, const weft_node *node, weft_operator *copy,
+                                 weft_error *error) {
   const weft_op *op = &node->op;
   if ((unsigned)op->kind > WEFT_SPLIT) return WEFT_REFUSE(error, "its kind is unknown");
-  WEFT_TRY(check_ids(graph, node->inputs, node->input_count, op->kind == WEFT_CONCAT, "input", error));
-  WEFT_TRY(check_ids(graph, node->outputs, node->output_count, op->kind == WEFT_SPLIT, "output", error));
+  WEFT_TRY(
+      check_ids(graph, node->inputs, node->input_count, op->kind == WEFT_CONCAT, "input", error));
+  WEFT_TRY(
+      check_ids(graph, node->outputs, node->output_count, op->kind == WEFT_SPLIT, "output", error));
   if (op->kind == WEFT_PAD && op->stored) {
     const weft_value *input = &graph->values[node->inputs[0]];
     copy->stored_width = weft_dtype_width(input->decl.tensor.dtype);
@@ -129,7 +141,8 @@ static weft_status fill_operator(weft_graph *graph, const weft_node *node, weft_
   const bool sized = op->kind == WEFT_SPLIT && op->sizes;
   copy->node.inputs = duplicate(node->inputs, (size_t)node->input_count * sizeof(int));
   copy->node.outputs = duplicate(node->outputs, (size_t)node->output_count * sizeof(int));
-  if (sized) copy->node.op.sizes = duplicate(op->sizes, (size_t)node->output_count * sizeof(int64_t));
+  if (sized)
+    copy->node.op.sizes = duplicate(op->sizes, (size_t)node->output_count * sizeof(int64_t));
   if (!copy->node.inputs || !copy->node.outputs || (sized && !copy->node.op.sizes) ||
       !weft_reserve(&graph->operators, graph->operator_count, sizeof *copy)) {
     return WEFT_OUT_OF_MEMORY(error);
@@ -139,7 +152,8 @@ static weft_status fill_operator(weft_graph *graph, const weft_node *node, weft_
 
 weft_status weft_graph_add(weft_graph *graph, const weft_node *node, weft_error *error) {
   WEFT_TRY(check_open(graph, node, error));
-  if (graph->operator_count == WEFT_MAX_GRAPH) return WEFT_REFUSE(error, "a graph holds at most %d operators", WEFT_MAX_GRAPH);
+  if (graph->operator_count == WEFT_MAX_GRAPH)
+    return WEFT_REFUSE(error, "a graph holds at most %d operators", WEFT_MAX_GRAPH);
   weft_operator copy = {.node = *node};
   copy.node.inputs = copy.node.outputs = NULL;
   copy.node.op.sizes = NULL;

@@ -6,14 +6,18 @@ static weft_status check_written(const weft_graph *graph, weft_error *error) {
     const weft_node *node = &graph->operators[n].node;
     for (int i = 0; i < node->input_count; i++) {
       const weft_value *value = &graph->values[node->inputs[i]];
-      if (value->writer >= 0 || value->decl.role == WEFT_ROLE_INPUT || value->decl.role == WEFT_ROLE_CONSTANT) continue;
-      return WEFT_REFUSE(error, "operator %s: it reads tensor %s, which nothing writes", node->name, value->decl.name);
+      if (value->writer >= 0 || value->decl.role == WEFT_ROLE_INPUT ||
+          value->decl.role == WEFT_ROLE_CONSTANT)
+        continue;
+      return WEFT_REFUSE(error, "operator %s: it reads tensor %s, which nothing writes", node->name,
+                         value->decl.name);
     }
   }
   for (int i = 0; i < graph->value_count; i++) {
     const weft_value *value = &graph->values[i];
     if (value->decl.role == WEFT_ROLE_OUTPUT && value->writer < 0) {
-      return WEFT_REFUSE(error, "tensor %s is an output, but no operator writes it", value->decl.name);
+      return WEFT_REFUSE(error, "tensor %s is an output, but no operator writes it",
+                         value->decl.name);
     }
   }
   return WEFT_OK;
@@ -42,7 +46,8 @@ static weft_status lower_from(weft_graph *graph, visit *visits, int root, weft_e
     const weft_value *input = &graph->values[node->inputs[visits[n].next_input++]];
     if (input->writer < 0 || visits[input->writer].state == DONE) continue;
     if (visits[input->writer].state == OPEN) {
-      return WEFT_REFUSE(error, "operator %s: it is in a cycle, through tensor %s", node->name, input->decl.name);
+      return WEFT_REFUSE(error, "operator %s: it is in a cycle, through tensor %s", node->name,
+                         input->decl.name);
     }
     visits[input->writer] = (visit){n, 0, OPEN};
     n = input->writer;
@@ -62,7 +67,8 @@ weft_status weft_graph_prepare(weft_graph *graph, bool fuse, weft_error *error) 
   if (status == WEFT_OK && fuse) status = weft_fuse(graph);
   for (int i = 0; i < graph->step_count; i++) weft_canonicalise(&graph->steps[i].move);
   if (status == WEFT_OK) status = weft_place(graph, fuse);
-  if (status == WEFT_OK && graph->arena_size > WEFT_LIMIT) return WEFT_REFUSE(error, "the transients overflow 2^56 bytes");
+  if (status == WEFT_OK && graph->arena_size > WEFT_LIMIT)
+    return WEFT_REFUSE(error, "the transients overflow 2^56 bytes");
   return status == WEFT_NO_MEMORY ? WEFT_OUT_OF_MEMORY(error) : status;
 }
 
@@ -70,7 +76,8 @@ static weft_status plan_steps(weft_graph *graph, const weft_search *search, weft
   for (int i = 0; i < graph->step_count; i++) {
     const weft_graph_step *step = &graph->steps[i];
     if (step->dead) continue;
-    if (!weft_reserve(&graph->calls, graph->call_count, sizeof(weft_call))) return WEFT_OUT_OF_MEMORY(error);
+    if (!weft_reserve(&graph->calls, graph->call_count, sizeof(weft_call)))
+      return WEFT_OUT_OF_MEMORY(error);
     weft_call call = {NULL, step->src, step->dst};
     const weft_status status = weft_plan_canonical(&call.plan, &step->move, search, error);
     if (status != WEFT_OK) {
@@ -128,17 +135,21 @@ static uint8_t *address(const weft_graph *graph, const memory *m, int id) {
 }
 
 static weft_status check_memory(const weft_graph *graph, const memory *m) {
-  if ((graph->input_count && !m->inputs) || (graph->output_count && !m->outputs) || (graph->arena_size && !m->arena)) {
+  if ((graph->input_count && !m->inputs) || (graph->output_count && !m->outputs) ||
+      (graph->arena_size && !m->arena)) {
     return WEFT_INVALID;
   }
   for (int i = 0; i < graph->external_count; i++) {
     const weft_value *value = &graph->values[graph->external[i]];
     const uint8_t *data = address(graph, m, graph->external[i]);
     if (!data && value->range.high) return WEFT_INVALID;
-    if (weft_overlap(data, value->range, m->arena, (weft_range){0, graph->arena_size})) return WEFT_OVERLAP;
+    if (weft_overlap(data, value->range, m->arena, (weft_range){0, graph->arena_size}))
+      return WEFT_OVERLAP;
     for (int j = 0; value->decl.role == WEFT_ROLE_OUTPUT && j < graph->external_count; j++) {
       const int other = graph->external[j];
-      if (j != i && weft_overlap(data, value->range, address(graph, m, other), graph->values[other].range)) return WEFT_OVERLAP;
+      if (j != i &&
+          weft_overlap(data, value->range, address(graph, m, other), graph->values[other].range))
+        return WEFT_OVERLAP;
     }
   }
   return WEFT_OK;
@@ -151,7 +162,8 @@ weft_status weft_graph_run(const weft_graph *graph, const void *const *inputs, v
   WEFT_TRY(check_memory(graph, &m));
   for (int i = 0; i < graph->call_count; i++) {
     const weft_call *call = &graph->calls[i];
-    weft_run_unchecked(call->plan, address(graph, &m, call->src), address(graph, &m, call->dst), 0, 1);
+    weft_run_unchecked(call->plan, address(graph, &m, call->src), address(graph, &m, call->dst), 0,
+                       1);
   }
   return WEFT_OK;
 }

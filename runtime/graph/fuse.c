@@ -34,7 +34,9 @@ static bool compose_steps(weft_graph *graph, const use *uses) {
   for (int i = 0; i < graph->step_count; i++) {
     weft_graph_step *second = &graph->steps[i];
     const use *between = &uses[second->src];
-    if (second->dead || !is_transient(graph, second->src) || between->readers != 1 || between->writers != 1) continue;
+    if (second->dead || !is_transient(graph, second->src) || between->readers != 1 ||
+        between->writers != 1)
+      continue;
     weft_graph_step *first = &graph->steps[between->writer];
     weft_move both;
     if (!weft_compose(&first->move, &second->move, &both)) continue;

@@ -6,12 +6,13 @@
 #include <weft/graph.h>
 
 typedef struct weft_value {
-  weft_decl decl;   /* owns its name and quantisation */
+  weft_decl decl; /* owns its name and quantisation */
   bool inferred;
-  int writer;       /* a node, or -1 */
-  int slot;         /* its place among the inputs, or among the outputs */
+  int writer; /* a node, or -1 */
+  int slot;   /* its place among the inputs, or among the outputs */
   weft_range range;
-  /* Its bytes lie at `offset` in tensor `home`. A transient that is its own home is in the arena. */
+  /* Its bytes lie at `offset` in tensor `home`. A transient that is its own home is in the arena.
+   */
   int home;
   int64_t offset;
 } weft_value;

@@ -1,4 +1,5 @@
-/* Gives each transient its bytes: inside another tensor where that saves a copy, or in the arena. */
+/* Gives each transient its bytes: inside another tensor where that saves a copy, or in the arena.
+ */
 #include "graph.h"
 
 typedef struct lease {
@@ -75,12 +76,15 @@ weft_status weft_place(weft_graph *graph, bool alias) {
   for (int id = 0; id < graph->value_count; id++) find_home(values, id);
   for (int i = 0; i < graph->step_count; i++) {
     const weft_graph_step *step = &graph->steps[i];
-    if (!step->dead) leases[values[step->src].home].last_step = leases[values[step->dst].home].last_step = i;
+    if (!step->dead)
+      leases[values[step->src].home].last_step = leases[values[step->dst].home].last_step = i;
   }
   graph->arena_size = 0;
   for (int i = 0, lowest = -1; i < graph->step_count && graph->arena_size <= WEFT_LIMIT; i++) {
     const int home = values[graph->steps[i].dst].home;
-    if (graph->steps[i].dead || values[home].decl.role != WEFT_ROLE_TRANSIENT || leases[home].placed) continue;
+    if (graph->steps[i].dead || values[home].decl.role != WEFT_ROLE_TRANSIENT ||
+        leases[home].placed)
+      continue;
     lease_bytes(graph, leases, &lowest, home, i);
   }
   for (int id = 0; id < graph->value_count; id++) {

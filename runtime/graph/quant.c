@@ -10,14 +10,19 @@ weft_status weft_check_quant(const weft_decl *decl, weft_error *error) {
   if (quant->count < 0 || !quant->scales || !quant->zero_points) {
     return WEFT_REFUSE(error, "quantisation needs a count, scales and zero points");
   }
-  if (quant->count > 1 && (quant->axis < 0 || quant->axis >= shape->count || shape->at[quant->axis] != quant->count)) {
-    return WEFT_REFUSE(error, "it has %" PRId64 " scales, but no axis %d of that extent", quant->count, quant->axis);
+  if (quant->count > 1 &&
+      (quant->axis < 0 || quant->axis >= shape->count || shape->at[quant->axis] != quant->count)) {
+    return WEFT_REFUSE(error, "it has %" PRId64 " scales, but no axis %d of that extent",
+                       quant->count, quant->axis);
   }
   for (int64_t c = 0; c < quant->count; c++) {
-    if (!(quant->scales[c] > 0) || isinf(quant->scales[c])) return WEFT_REFUSE(error, "scale %g is not positive and finite", quant->scales[c]);
+    if (!(quant->scales[c] > 0) || isinf(quant->scales[c]))
+      return WEFT_REFUSE(error, "scale %g is not positive and finite", quant->scales[c]);
     uint64_t stored;
-    if (shape->count != WEFT_INFER && weft_encode(decl->tensor.dtype, quant->zero_points[c], &stored, NULL) != WEFT_OK) {
-      return WEFT_REFUSE(error, "%s cannot hold zero point %d", weft_dtype_names[decl->tensor.dtype], (int)quant->zero_points[c]);
+    if (shape->count != WEFT_INFER &&
+        weft_encode(decl->tensor.dtype, quant->zero_points[c], &stored, NULL) != WEFT_OK) {
+      return WEFT_REFUSE(error, "%s cannot hold zero point %d",
+                         weft_dtype_names[decl->tensor.dtype], (int)quant->zero_points[c]);
     }
   }
   return WEFT_OK;
@@ -27,7 +32,8 @@ static weft_status allocate(weft_quant *quant, int64_t count, int axis) {
   *quant = (weft_quant){0};
   if (count == 0) return WEFT_OK;
   float *scales = malloc((size_t)count * (sizeof(float) + sizeof(int32_t)));
-  if (scales) *quant = (weft_quant){count, count > 1 ? axis : 0, scales, (int32_t *)(void *)(scales + count)};
+  if (scales)
+    *quant = (weft_quant){count, count > 1 ? axis : 0, scales, (int32_t *)(void *)(scales + count)};
   return scales ? WEFT_OK : WEFT_NO_MEMORY;
 }
 
@@ -77,7 +83,8 @@ static int follow_axis(const weft_op *op, const weft_list *from, const weft_list
 }
 
 /* The input channel behind output channel `c`, or -1 for a new one. */
-static int64_t follow_channel(const weft_op *op, int axis, int64_t extent, int64_t first, int64_t c) {
+static int64_t follow_channel(const weft_op *op, int axis, int64_t extent, int64_t first,
+                              int64_t c) {
   if (op->kind == WEFT_SLICE) {
     weft_slice_axis(op, axis, extent, &first);
     return first + c * (op->step.count ? op->step.at[axis] : 1);
@@ -97,13 +104,17 @@ static weft_status follow(weft_op op, const weft_decl *input, const weft_list *s
   if (op.kind == WEFT_SPLIT) op.axis = weft_axis_of(&op, shape->count);
   const int axis = follow_axis(&op, &input->tensor.shape, shape, quant->axis);
   if (axis < 0) {
-    return WEFT_REFUSE(error, "%s splits or merges axis %d of tensor %s, which is quantised per channel",
-        weft_op_names[op.kind], quant->axis, input->name);
+    return WEFT_REFUSE(error,
+                       "%s splits or merges axis %d of tensor %s, which is quantised per channel",
+                       weft_op_names[op.kind], quant->axis, input->name);
   }
   WEFT_TRY(allocate(out, shape->at[axis], axis));
   for (int64_t c = 0; c < out->count; c++) {
     const int64_t channel = follow_channel(&op, quant->axis, quant->count, first, c);
-    if (channel < 0) return WEFT_REFUSE(error, "pad adds channels to axis %d of tensor %s, and they would have no scale", quant->axis, input->name);
+    if (channel < 0)
+      return WEFT_REFUSE(error,
+                         "pad adds channels to axis %d of tensor %s, and they would have no scale",
+                         quant->axis, input->name);
     copy_channel(out, c, quant, channel);
   }
   return WEFT_OK;
@@ -119,10 +130,12 @@ static weft_status join(const weft_graph *graph, const weft_node *node, const we
     const weft_decl *input = &graph->values[node->inputs[i]].decl;
     const bool on_axis = input->quant.count > 1 && input->quant.axis == axis;
     same &= !on_axis && same_quant(first, &input->quant);
-    by_channel &= on_axis || (input->quant.count <= 1 && input->quant.count == input->tensor.shape.at[axis]);
+    by_channel &=
+        on_axis || (input->quant.count <= 1 && input->quant.count == input->tensor.shape.at[axis]);
   }
   if (same) return weft_copy_quant(out, first);
-  if (!by_channel) return WEFT_REFUSE(error, "its inputs are quantised differently, and concat only copies bits");
+  if (!by_channel)
+    return WEFT_REFUSE(error, "its inputs are quantised differently, and concat only copies bits");
   WEFT_TRY(allocate(out, shape->at[axis], axis));
   for (int64_t i = 0, at = 0; i < node->input_count; i++) {
     const weft_quant *quant = &graph->values[node->inputs[i]].decl.quant;
@@ -136,14 +149,17 @@ weft_status weft_carry_quant(weft_graph *graph, const weft_node *node, int outpu
   weft_decl *decl = &graph->values[node->outputs[output]].decl;
   const weft_decl *input = &graph->values[node->inputs[0]].decl;
   weft_quant made = {0};
-  weft_status status = node->op.kind == WEFT_CONCAT ? join(graph, node, &decl->tensor.shape, &made, error)
-      : follow(node->op, input, &decl->tensor.shape, first, &made, error);
+  weft_status status = node->op.kind == WEFT_CONCAT
+                           ? join(graph, node, &decl->tensor.shape, &made, error)
+                           : follow(node->op, input, &decl->tensor.shape, first, &made, error);
   if (status == WEFT_OK && decl->quant.count == 0) {
     decl->quant = made;
     return WEFT_OK;
   }
   if (status == WEFT_OK && !same_quant(&made, &decl->quant)) {
-    status = WEFT_REFUSE(error, "tensor %s is quantised differently from the input, and a move only copies bits", decl->name);
+    status = WEFT_REFUSE(
+        error, "tensor %s is quantised differently from the input, and a move only copies bits",
+        decl->name);
   }
   weft_free_quant(&made);
   return status;
@@ -151,7 +167,9 @@ weft_status weft_carry_quant(weft_graph *graph, const weft_node *node, int outpu
 
 weft_status weft_quantise(const weft_decl *decl, int64_t channel, double value, uint64_t *fill,
                           weft_error *error) {
-  const double stored = nearbyint(value / decl->quant.scales[channel]) + decl->quant.zero_points[channel];
+  const double stored =
+      nearbyint(value / decl->quant.scales[channel]) + decl->quant.zero_points[channel];
   if (weft_encode(decl->tensor.dtype, stored, fill, NULL) == WEFT_OK) return WEFT_OK;
-  return WEFT_REFUSE(error, "pad: value %g quantises to %g, which %s cannot hold", value, stored, weft_dtype_names[decl->tensor.dtype]);
+  return WEFT_REFUSE(error, "pad: value %g quantises to %g, which %s cannot hold", value, stored,
+                     weft_dtype_names[decl->tensor.dtype]);
 }

@@ -3,7 +3,8 @@
 
 static weft_status add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move) {
   if (move->width == 0) return WEFT_OK;
-  if (!weft_reserve(&graph->steps, graph->step_count, sizeof(weft_graph_step))) return WEFT_NO_MEMORY;
+  if (!weft_reserve(&graph->steps, graph->step_count, sizeof(weft_graph_step)))
+    return WEFT_NO_MEMORY;
   weft_graph_step *step = &graph->steps[graph->step_count];
   *step = (weft_graph_step){*move, src, dst, node, -1, graph->step_count++, false};
   if (!weft_uses_fill(move)) step->move.fill = 0;
@@ -21,8 +22,10 @@ static weft_status settle(weft_value *value, const weft_tensor *made, weft_error
   weft_tensor *tensor = &value->decl.tensor;
   if (value->inferred) *tensor = (weft_tensor){.dtype = made->dtype, .shape = made->shape};
   if (tensor->dtype != made->dtype || !weft_same_list(&tensor->shape, &made->shape)) {
-    return WEFT_REFUSE(error, "it makes %s %s, but tensor %s is declared %s %s", weft_dtype_names[made->dtype],
-        weft_list_text(&made->shape).text, value->decl.name, weft_dtype_names[tensor->dtype], weft_list_text(&tensor->shape).text);
+    return WEFT_REFUSE(error, "it makes %s %s, but tensor %s is declared %s %s",
+                       weft_dtype_names[made->dtype], weft_list_text(&made->shape).text,
+                       value->decl.name, weft_dtype_names[tensor->dtype],
+                       weft_list_text(&tensor->shape).text);
   }
   weft_view view;
   WEFT_TRY(view_of(value, &view, error));
@@ -31,7 +34,8 @@ static weft_status settle(weft_value *value, const weft_tensor *made, weft_error
 }
 
 /* Adds the step between `part` and the window of `whole` that starts at `first` on `axis`. */
-static weft_status add_window(weft_graph *graph, int node, int whole, int part, int axis, int64_t first) {
+static weft_status add_window(weft_graph *graph, int node, int whole, int part, int axis,
+                              int64_t first) {
   const bool joins = graph->operators[node].node.op.kind == WEFT_CONCAT;
   weft_view all, some;
   WEFT_TRY(view_of(&graph->values[whole], &all, NULL));
@@ -39,7 +43,8 @@ static weft_status add_window(weft_graph *graph, int node, int whole, int part, 
   const weft_view *src = joins ? &some : &all, *dst = joins ? &all : &some;
   weft_move move;
   weft_start_move(&move, WEFT_MOVE, some.count ? some.width : 0);
-  for (int k = 0; k < some.rank; k++) weft_add_axis(&move, some.shape[k], src->strides[k], dst->strides[k]);
+  for (int k = 0; k < some.rank; k++)
+    weft_add_axis(&move, some.shape[k], src->strides[k], dst->strides[k]);
   *(joins ? &move.dst_offset : &move.src_offset) = first * all.strides[axis];
   return add_step(graph, node, joins ? part : whole, joins ? whole : part, &move);
 }
@@ -59,8 +64,9 @@ static weft_status lower_concat(weft_graph *graph, int n, weft_error *error) {
     const weft_decl *input = &graph->values[node->inputs[i]].decl;
     made.shape.at[axis] = input->tensor.shape.at[axis];
     if (input->tensor.dtype != made.dtype || !weft_same_list(&input->tensor.shape, &made.shape)) {
-      return WEFT_REFUSE(error, "input %s is %s %s, which differs from the first off axis %d", input->name,
-          weft_dtype_names[input->tensor.dtype], weft_list_text(&input->tensor.shape).text, axis);
+      return WEFT_REFUSE(error, "input %s is %s %s, which differs from the first off axis %d",
+                         input->name, weft_dtype_names[input->tensor.dtype],
+                         weft_list_text(&input->tensor.shape).text, axis);
     }
     total = weft_min(total + made.shape.at[axis], 2 * WEFT_LIMIT);
   }
@@ -84,9 +90,11 @@ static weft_status lower_split(weft_graph *graph, int n, weft_error *error) {
   int64_t first = 0;
   for (int i = 0; i < node->output_count; i++) {
     const int64_t size = node->op.sizes ? node->op.sizes[i] : extent / node->output_count;
-    if (size < 0 || size > extent - first || (i == node->output_count - 1 && size != extent - first)) {
+    if (size < 0 || size > extent - first ||
+        (i == node->output_count - 1 && size != extent - first)) {
       return WEFT_REFUSE(error, "axis %d has extent %" PRId64 ", which %s", axis, extent,
-          node->op.sizes ? "the sizes do not add up to" : "does not divide into that many equal parts");
+                         node->op.sizes ? "the sizes do not add up to"
+                                        : "does not divide into that many equal parts");
     }
     made.shape.at[axis] = size;
     WEFT_TRY(settle(&graph->values[node->outputs[i]], &made, error));
@@ -125,8 +133,10 @@ weft_status weft_lower_node(weft_graph *graph, int n, weft_error *error) {
   const weft_decl *input = &graph->values[node->inputs[0]].decl;
   weft_value *output = &graph->values[node->outputs[0]];
   weft_op op = node->op;
-  const bool real = op.kind == WEFT_PAD && op.border == WEFT_CONSTANT && !op.stored && input->quant.count;
-  if (op.kind == WEFT_PAD && op.stored && graph->operators[n].stored_width != weft_dtype_width(input->tensor.dtype)) {
+  const bool real =
+      op.kind == WEFT_PAD && op.border == WEFT_CONSTANT && !op.stored && input->quant.count;
+  if (op.kind == WEFT_PAD && op.stored &&
+      graph->operators[n].stored_width != weft_dtype_width(input->tensor.dtype)) {
     return WEFT_REFUSE(error, "a stored fill needs tensor %s declared with its dtype", input->name);
   }
   if (op.stored || real) op.stored = &graph->operators[n].stored;

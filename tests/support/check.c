@@ -7,15 +7,19 @@
 static void print_list(FILE *file, const char *key, const weft_list *list, unsigned open) {
   fprintf(file, ", %s = {", key);
   for (int k = 0; k < list->count; k++) {
-    if (open >> k & 1) fputs("\"?\",", file);
-    else if (list->at[k] == INT64_MIN) fputs("\"open\",", file);
-    else fprintf(file, "%" PRId64 ",", list->at[k]);
+    if (open >> k & 1)
+      fputs("\"?\",", file);
+    else if (list->at[k] == INT64_MIN)
+      fputs("\"open\",", file);
+    else
+      fprintf(file, "%" PRId64 ",", list->at[k]);
   }
   fputs("}", file);
 }
 
 void print_problem(FILE *file, const problem *p, unsigned open) {
-  static const char *const kinds[] = {"permute", "depth_to_space", "space_to_depth", "tile", "pad", "reshape", "slice", "expand"};
+  static const char *const kinds[] = {"permute", "depth_to_space", "space_to_depth", "tile",
+                                      "pad",     "reshape",        "slice",          "expand"};
   static const char *const dtypes[] = {"f32", "f16", "s8", "u8", [WEFT_S64] = "s64"};
   static const char *const borders[] = {"constant", "edge", "reflect", "symmetric", "wrap"};
   const weft_op *op = &p->op;
@@ -39,7 +43,8 @@ void print_problem(FILE *file, const problem *p, unsigned open) {
     print_list(file, "step", &op->step, 0);
     break;
   default:
-    fprintf(file, ", block = %d, mode = \"%s\", layout = \"%s\"", (int)op->block, op->mode ? "crd" : "dcr", op->layout ? "nhwc" : "nchw");
+    fprintf(file, ", block = %d, mode = \"%s\", layout = \"%s\"", (int)op->block,
+            op->mode ? "crd" : "dcr", op->layout ? "nhwc" : "nchw");
   }
   fputs(" }", file);
 }
@@ -52,10 +57,12 @@ bool move_is_right(rng *r, const problem *p, const weft_search *search, weft_cho
     buffer src = guarded(r, &p->src), dst = guarded(r, &p->dst), expected = twin(&dst);
     naive_move(p, src.data, expected.data);
     const int parts = one_in(r, 3) ? (int)between(r, 2, 7) : 1;
-    for (int part = parts - 1; part >= 0; part--) right &= weft_run_part(plan, src.data, dst.data, part, parts) == WEFT_OK;
+    for (int part = parts - 1; part >= 0; part--)
+      right &= weft_run_part(plan, src.data, dst.data, part, parts) == WEFT_OK;
     right &= memcmp(dst.first, expected.first, dst.size) == 0;
     *choice = weft_plan_choice(plan);
-    if (!right) fprintf(stderr, "%s on %s, in %d parts: ", choice->name, weft_isa_name(choice->isa), parts);
+    if (!right)
+      fprintf(stderr, "%s on %s, in %d parts: ", choice->name, weft_isa_name(choice->isa), parts);
     release(&src);
     release(&dst);
     release(&expected);
@@ -71,6 +78,7 @@ bool move_is_right(rng *r, const problem *p, const weft_search *search, weft_cho
 
 int usable_isas(weft_isa isas[4]) {
   int count = 0;
-  for (weft_isa isa = weft_cpu_isa(); isa != WEFT_ISA_BEST; isa = weft_isa_below(isa)) isas[count++] = isa;
+  for (weft_isa isa = weft_cpu_isa(); isa != WEFT_ISA_BEST; isa = weft_isa_below(isa))
+    isas[count++] = isa;
   return count;
 }

@@ -36,7 +36,8 @@ int64_t count_of(const weft_list *shape) {
 int64_t offset_of(const weft_tensor *tensor, const int64_t *index) {
   int64_t offset = 0;
   for (int k = 0; k < tensor->shape.count; k++) {
-    offset = tensor->strides.count ? offset + index[k] * tensor->strides.at[k] : offset * tensor->shape.at[k] + index[k];
+    offset = tensor->strides.count ? offset + index[k] * tensor->strides.at[k]
+                                   : offset * tensor->shape.at[k] + index[k];
   }
   return tensor->strides.count ? offset : offset * weft_dtype_width(tensor->dtype);
 }

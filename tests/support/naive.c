@@ -6,10 +6,14 @@
 int64_t naive_fold(weft_border border, int64_t p, int64_t n) {
   while (p < 0 || p >= n) {
     if (border == WEFT_CONSTANT) return -1;
-    if (border == WEFT_WRAP) p += p < 0 ? n : -n;
-    else if (border == WEFT_SYMMETRIC) p = p < 0 ? -p - 1 : 2 * n - 1 - p;
-    else if (border == WEFT_REFLECT && n > 1) p = p < 0 ? -p : 2 * n - 2 - p;
-    else p = p < 0 ? 0 : n - 1;
+    if (border == WEFT_WRAP)
+      p += p < 0 ? n : -n;
+    else if (border == WEFT_SYMMETRIC)
+      p = p < 0 ? -p - 1 : 2 * n - 1 - p;
+    else if (border == WEFT_REFLECT && n > 1)
+      p = p < 0 ? -p : 2 * n - 2 - p;
+    else
+      p = p < 0 ? 0 : n - 1;
   }
   return p;
 }
@@ -75,7 +79,8 @@ static void store_value(const problem *p, uint8_t *element) {
   const int value = (int)p->op.value;
   int exponent = 0;
   while (value >> (exponent + 1)) exponent++;
-  const uint16_t half = value ? (uint16_t)((exponent + 15) << 10 | (value << (10 - exponent) & 1023)) : 0;
+  const uint16_t half =
+      value ? (uint16_t)((exponent + 15) << 10 | (value << (10 - exponent) & 1023)) : 0;
   const void *bytes = &(int64_t){value};
   const float single = (float)value;
   if (p->src.dtype == WEFT_F32) bytes = &single;
@@ -89,8 +94,10 @@ void naive_move(const problem *p, const uint8_t *src, uint8_t *dst) {
   int64_t at[WEFT_MAX_RANK] = {0}, from[WEFT_MAX_RANK] = {0};
   for (int64_t flat = 0, count = count_of(&p->dst.shape); flat < count; flat++) {
     uint8_t *element = dst + offset_of(&p->dst, at);
-    if (source_of(p, at, flat, from)) memcpy(element, src + offset_of(&p->src, from), width);
-    else store_value(p, element);
+    if (source_of(p, at, flat, from))
+      memcpy(element, src + offset_of(&p->src, from), width);
+    else
+      store_value(p, element);
     next_index(&p->dst.shape, at);
   }
 }

@@ -26,7 +26,8 @@ static weft_list random_order(rng *r, int rank) {
 void random_shape(rng *r, weft_list *shape, int rank, int64_t most) {
   shape->count = rank;
   for (int k = 0; k < rank; k++) {
-    shape->at[k] = rank > 5 && !one_in(r, 5) && most >= 4 ? between(r, 1, 4) : random_extent(r, most);
+    shape->at[k] =
+        rank > 5 && !one_in(r, 5) && most >= 4 ? between(r, 1, 4) : random_extent(r, most);
     most /= shape->at[k];
   }
   shuffle(r, shape);
@@ -40,8 +41,10 @@ void random_strides(rng *r, weft_tensor *tensor, bool is_source) {
   int64_t stride = weft_dtype_width(tensor->dtype);
   for (int i = rank - 1, gaps = 0; i >= 0; i--) {
     const int64_t k = reordered ? order.at[i] : i;
-    if (one_in(r, 8) && gaps++ < 2) stride *= between(r, 2, 3);
-    else if (one_in(r, 5)) stride += between(r, 1, 9) * (one_in(r, 4) ? 1 : weft_dtype_width(tensor->dtype));
+    if (one_in(r, 8) && gaps++ < 2)
+      stride *= between(r, 2, 3);
+    else if (one_in(r, 5))
+      stride += between(r, 1, 9) * (one_in(r, 4) ? 1 : weft_dtype_width(tensor->dtype));
     tensor->strides.at[k] = is_source && one_in(r, 15) ? 0 : one_in(r, 6) ? -stride : stride;
     stride *= tensor->shape.at[k] ? tensor->shape.at[k] : 1;
   }
@@ -86,7 +89,8 @@ static void random_slice(rng *r, const weft_list *shape, weft_op *op, weft_list 
   op->start.count = op->stop.count = op->step.count = shape->count;
   for (int k = 0; k < shape->count; k++) {
     const int64_t n = shape->at[k];
-    const int64_t step = op->step.at[k] = (one_in(r, 2) ? 1 : between(r, 1, 4)) * (one_in(r, 3) ? -1 : 1);
+    const int64_t step = op->step.at[k] =
+        (one_in(r, 2) ? 1 : between(r, 1, 4)) * (one_in(r, 3) ? -1 : 1);
     int64_t low = 0, high = n - 1;
     if (n && one_in(r, 2)) low = between(r, 0, n / 3), high = between(r, low, n - 1);
     const int64_t start = step > 0 ? low : high, stop = step > 0 ? high + 1 : low - 1;
@@ -129,7 +133,8 @@ bool random_op(rng *r, weft_op_kind kind, const weft_list *shape, weft_op *op, w
     const int extra = shape->count < 8 && one_in(r, 2);
     out->count += extra;
     for (int k = 0; k < out->count; k++) {
-      out->at[k] = k < extra || shape->at[k - extra] == 1 ? random_extent(r, 40) : shape->at[k - extra];
+      out->at[k] =
+          k < extra || shape->at[k - extra] == 1 ? random_extent(r, 40) : shape->at[k - extra];
     }
     op->shape = *out;
     return true;
@@ -149,17 +154,22 @@ static bool holds_at_most(const weft_list *shape, int64_t most) {
 
 problem random_problem(rng *r, int64_t most) {
   static const weft_dtype dtypes[] = {WEFT_F32, WEFT_F16, WEFT_S8, WEFT_U8, WEFT_F32, WEFT_S64};
-  static const weft_op_kind kinds[] = {WEFT_PERMUTE, WEFT_PERMUTE, WEFT_PERMUTE, WEFT_PERMUTE, WEFT_DEPTH_TO_SPACE,
-      WEFT_SPACE_TO_DEPTH, WEFT_TILE, WEFT_PAD, WEFT_PAD, WEFT_PAD, WEFT_RESHAPE, WEFT_SLICE, WEFT_EXPAND};
+  static const weft_op_kind kinds[] = {
+      WEFT_PERMUTE,        WEFT_PERMUTE, WEFT_PERMUTE, WEFT_PERMUTE, WEFT_DEPTH_TO_SPACE,
+      WEFT_SPACE_TO_DEPTH, WEFT_TILE,    WEFT_PAD,     WEFT_PAD,     WEFT_PAD,
+      WEFT_RESHAPE,        WEFT_SLICE,   WEFT_EXPAND};
   problem p = {0};
   p.src.dtype = p.dst.dtype = dtypes[between(r, 0, COUNT(dtypes) - 1)];
   const weft_op_kind kind = kinds[between(r, 0, COUNT(kinds) - 1)];
   do {
-    random_shape(r, &p.src.shape, (int)(one_in(r, 8) ? between(r, 0, WEFT_MAX_RANK) : between(r, 2, 4)), most);
+    random_shape(r, &p.src.shape,
+                 (int)(one_in(r, 8) ? between(r, 0, WEFT_MAX_RANK) : between(r, 2, 4)), most);
     if (p.src.shape.count > 1 && one_in(r, 8)) p.src.shape.at[p.src.shape.count - 1] = 3;
-  } while (!random_op(r, kind, &p.src.shape, &p.op, &p.dst.shape) || !holds_at_most(&p.dst.shape, 2 * most));
+  } while (!random_op(r, kind, &p.src.shape, &p.op, &p.dst.shape) ||
+           !holds_at_most(&p.dst.shape, 2 * most));
   if (one_in(r, 4)) random_strides(r, &p.src, true);
-  if (one_in(r, 5) && !(kind == WEFT_RESHAPE && p.src.strides.count)) random_strides(r, &p.dst, false);
+  if (one_in(r, 5) && !(kind == WEFT_RESHAPE && p.src.strides.count))
+    random_strides(r, &p.dst, false);
   return p;
 }
 
@@ -170,14 +180,17 @@ problem listed_problem(int i, unsigned *open) {
   while (i % 5 == 0 && !*open) {
     p = random_problem(&r, 1000);
     const int k = (int)between(&r, 0, p.src.shape.count ? p.src.shape.count - 1 : 0);
-    if (p.src.strides.count || p.dst.strides.count || !p.src.shape.count || !count_of(&p.dst.shape) || !p.src.shape.at[k]) continue;
+    if (p.src.strides.count || p.dst.strides.count || !p.src.shape.count ||
+        !count_of(&p.dst.shape) || !p.src.shape.at[k])
+      continue;
     const int64_t extent = between(&r, 130, 200);
     if (p.op.kind == WEFT_PAD && p.op.before.at[k] >= 0 && p.op.after.at[k] >= 0) {
       p.dst.shape.at[k] += extent - p.src.shape.at[k];
     } else if (p.op.kind == WEFT_TILE) {
       p.dst.shape.at[k] = extent * p.op.repeats.at[k];
     } else if (p.op.kind == WEFT_PERMUTE) {
-      for (int j = 0; j < p.dst.shape.count; j++) p.dst.shape.at[j] = p.op.perm.at[j] == k ? extent : p.dst.shape.at[j];
+      for (int j = 0; j < p.dst.shape.count; j++)
+        p.dst.shape.at[j] = p.op.perm.at[j] == k ? extent : p.dst.shape.at[j];
     } else {
       continue;
     }

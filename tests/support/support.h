@@ -42,7 +42,8 @@ problem random_problem(rng *r, int64_t most);
 void random_shape(rng *r, weft_list *shape, int rank, int64_t most);
 void random_strides(rng *r, weft_tensor *tensor, bool is_source);
 
-/* An operator for this shape, whose output's shape goes in `out`. False if this draw does not fit. */
+/* An operator for this shape, whose output's shape goes in `out`. False if this draw does not fit.
+ */
 bool random_op(rng *r, weft_op_kind kind, const weft_list *shape, weft_op *op, weft_list *out);
 
 /* A pad's value must be a whole number from 0 to 127, or be stored. */
@@ -51,7 +52,8 @@ void naive_move(const problem *p, const uint8_t *src, uint8_t *dst);
 /* Writes a problem in a manifest's syntax, with "?" on the axes in `open`. */
 void print_problem(FILE *file, const problem *p, unsigned open);
 
-/* Plans, runs whole or in parts, and compares every accessible byte. Explains a failure on stderr. */
+/* Plans, runs whole or in parts, and compares every accessible byte. Explains a failure on stderr.
+ */
 bool move_is_right(rng *r, const problem *p, const weft_search *search, weft_choice *choice);
 
 /* The sets that this CPU runs. Returns how many. */

@@ -51,7 +51,9 @@ class _Node:
     sizes: Sequence[int] = ()
 
 
-def _quantisation(scale: ArrayLike | None, zero_point: ArrayLike, axis: int) -> tuple[bytes, bytes, int]:
+def _quantisation(
+    scale: ArrayLike | None, zero_point: ArrayLike, axis: int
+) -> tuple[bytes, bytes, int]:
     if scale is None:
         if np.any(zero_point):
             raise ValueError("zero_point needs a scale")
@@ -70,16 +72,40 @@ class Graph:
         self._inputs: list[Tensor] = []
         self._nodes: list[_Node] = []
 
-    def input(self, shape: Sequence[int], dtype: DTypeLike, *, scale: ArrayLike | None = None, zero_point: ArrayLike = 0, axis: int = 0) -> Tensor:
+    def input(
+        self,
+        shape: Sequence[int],
+        dtype: DTypeLike,
+        *,
+        scale: ArrayLike | None = None,
+        zero_point: ArrayLike = 0,
+        axis: int = 0,
+    ) -> Tensor:
         """Declares the next argument. Several scales quantise it per channel, along `axis`."""
-        tensor = Tensor(self, np.dtype(dtype), _INPUT, tuple(shape), None, _quantisation(scale, zero_point, axis))
+        tensor = Tensor(
+            self,
+            np.dtype(dtype),
+            _INPUT,
+            tuple(shape),
+            None,
+            _quantisation(scale, zero_point, axis),
+        )
         self._inputs.append(tensor)
         return tensor
 
-    def constant(self, data: ArrayLike, *, scale: ArrayLike | None = None, zero_point: ArrayLike = 0, axis: int = 0) -> Tensor:
+    def constant(
+        self,
+        data: ArrayLike,
+        *,
+        scale: ArrayLike | None = None,
+        zero_point: ArrayLike = 0,
+        axis: int = 0,
+    ) -> Tensor:
         """Declares a tensor that holds a copy of `data`."""
         copy = np.array(data, order="C")
-        return Tensor(self, copy.dtype, _CONSTANT, copy.shape, copy, _quantisation(scale, zero_point, axis))
+        return Tensor(
+            self, copy.dtype, _CONSTANT, copy.shape, copy, _quantisation(scale, zero_point, axis)
+        )
 
     def compile(self, *outputs: Tensor, fuse: bool = True) -> _weft.Program:
         """A callable that takes the inputs and returns these outputs."""
@@ -99,6 +125,12 @@ class Graph:
         def number(tensors: tuple[Tensor, ...]) -> bytes:
             return np.array([ids.setdefault(t, len(ids)) for t in tensors], np.int32).tobytes()
 
-        nodes = tuple((n.op, number(n.inputs), number(n.outputs), np.array(n.sizes, np.int64).tobytes()) for n in self._nodes)
-        tensors = tuple((_OUTPUT if i in wanted else t._role, t.dtype, t._shape, t._data, *t._quantisation) for t, i in ids.items())
+        nodes = tuple(
+            (n.op, number(n.inputs), number(n.outputs), np.array(n.sizes, np.int64).tobytes())
+            for n in self._nodes
+        )
+        tensors = tuple(
+            (_OUTPUT if i in wanted else t._role, t.dtype, t._shape, t._data, *t._quantisation)
+            for t, i in ids.items()
+        )
         return tensors, nodes

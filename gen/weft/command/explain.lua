@@ -20,8 +20,26 @@ local REASONS = {
   transpose = "the source and the destination are contiguous along different axes",
   stream = "the source and the destination are contiguous along different axes, and larger than the cache",
 }
-local KEY_ORDER = { "library", "target", "entries", "name", "op", "where", "tier", "signature", "schedule", "why", "source_lines", "source_bytes",
-  "nodes", "kernels", "free", "arena_bytes", "bytes", "saved_bytes" }
+local KEY_ORDER = {
+  "library",
+  "target",
+  "entries",
+  "name",
+  "op",
+  "where",
+  "tier",
+  "signature",
+  "schedule",
+  "why",
+  "source_lines",
+  "source_bytes",
+  "nodes",
+  "kernels",
+  "free",
+  "arena_bytes",
+  "bytes",
+  "saved_bytes",
+}
 
 ---@param graph Graph
 ---@param indices integer[]
@@ -43,16 +61,28 @@ end
 ---@param target Target
 ---@return table
 function explain.entry(fn, target)
-  local entry, placed, written = { name = fn.name, op = fn.spec.op, where = fn.spec.where, kernels = {} }, {}, 0
+  local entry, placed, written =
+    { name = fn.name, op = fn.spec.op, where = fn.spec.where, kernels = {} }, {}, 0
   for i, kernel in ipairs(fn.kernels) do
     local knobs = kernel.knobs and kernel.knobs[target.name]
-    local schedule = host.schedule(kernel.samples[1].signature, target.name, knobs or kernel.tier == "family" and { stream = -1 } or nil)
+    local schedule = host.schedule(
+      kernel.samples[1].signature,
+      target.name,
+      knobs or kernel.tier == "family" and { stream = -1 } or nil
+    )
     local code, first = sources.kernel(kernel, target), schedule.passes[1]
     local step = fn.graph and fn.graph.steps[i]
     written = written + (step and step.bytes or 0)
-    entry.kernels[i] = { name = kernel.name, tier = kernel.tier, signature = kernel.signature, schedule = exact.describe(schedule),
-      why = first and REASONS[first.key.kind] or "the output is empty", source_bytes = #code, source_lines = select(2, code:gsub("\n", "")) + 1,
-      nodes = step and node_names(fn.graph, step.nodes, placed) }
+    entry.kernels[i] = {
+      name = kernel.name,
+      tier = kernel.tier,
+      signature = kernel.signature,
+      schedule = exact.describe(schedule),
+      why = first and REASONS[first.key.kind] or "the output is empty",
+      source_bytes = #code,
+      source_lines = select(2, code:gsub("\n", "")) + 1,
+      nodes = step and node_names(fn.graph, step.nodes, placed),
+    }
   end
   if fn.graph then
     entry.free = {}
@@ -60,7 +90,8 @@ function explain.entry(fn, target)
       entry.free[#entry.free + 1] = not placed[index] and node.name or nil
     end
     -- Traffic is each byte read once and written once.
-    entry.arena_bytes, entry.bytes, entry.saved_bytes = fn.graph.arena, 2 * written, 2 * (fn.graph.unfused_bytes - written)
+    entry.arena_bytes, entry.bytes, entry.saved_bytes =
+      fn.graph.arena, 2 * written, 2 * (fn.graph.unfused_bytes - written)
   end
   return entry
 end
@@ -72,20 +103,34 @@ local function show(entry)
   end
   say("%s: %s, at %s", entry.name, entry.op, entry.where)
   for _, kernel in ipairs(entry.kernels) do
-    say("  %s kernel%s", kernel.tier, kernel.name ~= entry.name and ", shared with " .. kernel.name or "")
+    say(
+      "  %s kernel%s",
+      kernel.tier,
+      kernel.name ~= entry.name and ", shared with " .. kernel.name or ""
+    )
     if kernel.nodes then
       say("    nodes      %s", table.concat(kernel.nodes, ", "))
     end
     say("    signature  %s", kernel.signature)
     for i, line in ipairs(kernel.schedule) do
-      say("    %-9s  %s%s", i == 1 and "schedule" or "", line, i == 1 and kernel.tier == "family" and " (at a stand-in size)" or "")
+      say(
+        "    %-9s  %s%s",
+        i == 1 and "schedule" or "",
+        line,
+        i == 1 and kernel.tier == "family" and " (at a stand-in size)" or ""
+      )
     end
     say("    why        %s", kernel.why)
     say("    code       %d lines, %d bytes of C", kernel.source_lines, kernel.source_bytes)
   end
   if entry.free then
     say("  free nodes   %s", #entry.free > 0 and table.concat(entry.free, ", ") or "none")
-    say("  traffic      %d bytes, with %d saved by fusion; arena %d bytes", entry.bytes, entry.saved_bytes, entry.arena_bytes)
+    say(
+      "  traffic      %d bytes, with %d saved by fusion; arena %d bytes",
+      entry.bytes,
+      entry.saved_bytes,
+      entry.arena_bytes
+    )
   end
 end
 
@@ -99,10 +144,17 @@ function explain.run(options)
     end
   end
   if options.json then
-    print(json.encode({ library = lib.name, target = name, entries = entries }, { indent = true, keyorder = KEY_ORDER }))
+    print(
+      json.encode(
+        { library = lib.name, target = name, entries = entries },
+        { indent = true, keyorder = KEY_ORDER }
+      )
+    )
     return
   end
-  print(("library %s for %s: %d entries, %d kernels"):format(lib.name, name, #entries, #lib.kernels))
+  print(
+    ("library %s for %s: %d entries, %d kernels"):format(lib.name, name, #entries, #lib.kernels)
+  )
   for _, entry in ipairs(entries) do
     print()
     show(entry)

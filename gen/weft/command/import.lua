@@ -18,7 +18,8 @@ local function fates(lib)
     local entry, counts, company = explain.entry(fn, portable), {}, {}
     for _, kernel in ipairs(entry.kernels) do
       for _, name in ipairs(kernel.nodes or {}) do
-        counts[name], company[name] = (counts[name] or 0) + 1, math.max(company[name] or 0, #kernel.nodes)
+        counts[name], company[name] =
+          (counts[name] or 0) + 1, math.max(company[name] or 0, #kernel.nodes)
       end
     end
     by_entry[fn.name] = function(node)
@@ -28,7 +29,11 @@ local function fates(lib)
         return "free: it moves nothing in graph " .. fn.name
       end
       local kernels = counts[node] == 1 and "exact kernel" or counts[node] .. " exact kernels"
-      return ("%s in graph %s%s"):format(kernels, fn.name, company[node] > 1 and (", fused from %d nodes"):format(company[node]) or "")
+      return ("%s in graph %s%s"):format(
+        kernels,
+        fn.name,
+        company[node] > 1 and (", fused from %d nodes"):format(company[node]) or ""
+      )
     end
   end
   return by_entry
@@ -44,13 +49,21 @@ function import.run(options)
 
   local fate = fates(lib)
   for _, node in ipairs(imported.nodes) do
-    local outcome = node.entry and fate[node.entry](node.name) or ("%s: %s"):format(node.verdict, node.reason)
+    local outcome = node.entry and fate[node.entry](node.name)
+      or ("%s: %s"):format(node.verdict, node.reason)
     print(text.printable(("%-13s %s -> %s"):format(node.op, node.name, outcome)))
   end
   for _, line in ipairs(imported.advice) do
     print(text.printable(line))
   end
-  print(("%s: %d entries and %d kernels, from %d nodes"):format(options.output, #lib.functions, #lib.kernels, #imported.nodes))
+  print(
+    ("%s: %d entries and %d kernels, from %d nodes"):format(
+      options.output,
+      #lib.functions,
+      #lib.kernels,
+      #imported.nodes
+    )
+  )
 end
 
 return import

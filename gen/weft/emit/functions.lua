@@ -34,8 +34,14 @@ end
 ---@return string
 local function call(kernel, problem, src, src_offset, dst, dst_offset)
   local to = text.plus("(uint8_t *)" .. dst, dst_offset + problem.dst_offset)
-  local from = kernel.signature:find("^fill") and to or text.plus("(const uint8_t *)" .. src, src_offset + problem.src_offset)
-  return ("kernel(&%s)(%s, %s, 0x%x, 0, 1);"):format("exact[" .. kernel.place .. "]", from, to, problem.fill)
+  local from = kernel.signature:find("^fill") and to
+    or text.plus("(const uint8_t *)" .. src, src_offset + problem.src_offset)
+  return ("kernel(&%s)(%s, %s, 0x%x, 0, 1);"):format(
+    "exact[" .. kernel.place .. "]",
+    from,
+    to,
+    problem.fill
+  )
 end
 
 --- Refuses null pointers, and overlap with anything that is written.
@@ -50,11 +56,23 @@ local function guards(buffers)
     needed[#needed + 1] = buffer.range[1] ~= buffer.range[2] and "!" .. buffer.name or nil
     for j = 1, i - 1 do
       if buffer.written or buffers[j].written then
-        table.insert(lines, ("if (weft_overlap(%s, %s)) return WEFT_OVERLAP;"):format(operand(buffers[j]), operand(buffer)))
+        table.insert(
+          lines,
+          ("if (weft_overlap(%s, %s)) return WEFT_OVERLAP;"):format(
+            operand(buffers[j]),
+            operand(buffer)
+          )
+        )
       end
     end
   end
-  table.insert(lines, 1, ("if (%s) return WEFT_INVALID;"):format(table.concat({ "!isa()", table.unpack(needed) }, " || ")))
+  table.insert(
+    lines,
+    1,
+    ("if (%s) return WEFT_INVALID;"):format(
+      table.concat({ "!isa()", table.unpack(needed) }, " || ")
+    )
+  )
   return lines
 end
 
@@ -63,11 +81,18 @@ end
 ---@return Printed
 local function print_exact(symbol, fn)
   local spec, problem = fn.spec, assert(fn.problem)
-  local body = guards({ { name = "src", range = problem.src_range }, { name = "dst", range = problem.dst_range, written = true } })
+  local body = guards({
+    { name = "src", range = problem.src_range },
+    { name = "dst", range = problem.dst_range, written = true },
+  })
   body[#body + 1] = problem.bytes > 0 and call(fn.kernels[1], problem, "src", 0, "dst", 0) or nil
   body[#body + 1] = "return WEFT_OK;"
   local comment = spec.problem and problem.signature
-    or ("%s: %s to %s"):format(spec.op, tensor_text(spec.dtype, spec.shape, spec.strides), tensor_text(spec.dtype, problem.out_shape, spec.out_strides))
+    or ("%s: %s to %s"):format(
+      spec.op,
+      tensor_text(spec.dtype, spec.shape, spec.strides),
+      tensor_text(spec.dtype, problem.out_shape, spec.out_strides)
+    )
   return { comment = comment, head = symbol .. "(const void *src, void *dst)", body = body }
 end
 
@@ -83,23 +108,50 @@ local function print_graph(symbol, fn)
       if spec.op == role then
         local tensor = graph.tensors[id]
         names[id], count = (role == "input" and "src" or "dst") .. count, count + 1
-        table.insert(buffers, { name = names[id], range = tensor.range, written = role == "output" })
+        table.insert(
+          buffers,
+          { name = names[id], range = tensor.range, written = role == "output" }
+        )
         table.insert(parameters, (role == "input" and "const void *" or "void *") .. names[id])
-        table.insert(comment, ("%s is %s, %s"):format(names[id], text.quote(spec.name), tensor_text(tensor.dtype, tensor.shape, spec.strides)))
+        table.insert(
+          comment,
+          ("%s is %s, %s"):format(
+            names[id],
+            text.quote(spec.name),
+            tensor_text(tensor.dtype, tensor.shape, spec.strides)
+          )
+        )
       end
     end
   end
   table.insert(buffers, { name = "arena", range = { 0, graph.arena }, written = true })
   table.insert(parameters, "void *arena")
-  table.insert(comment, ("arena holds %s_arena_size bytes, and may be NULL if that is 0"):format(symbol))
+  table.insert(
+    comment,
+    ("arena holds %s_arena_size bytes, and may be NULL if that is 0"):format(symbol)
+  )
   local body = guards(buffers)
   for i, step in ipairs(graph.steps) do
     local src, dst = graph.tensors[step.src], graph.tensors[step.dst]
-    table.insert(body, call(fn.kernels[i], step, names[src.home] or "arena", src.offset, names[dst.home] or "arena", dst.offset))
+    table.insert(
+      body,
+      call(
+        fn.kernels[i],
+        step,
+        names[src.home] or "arena",
+        src.offset,
+        names[dst.home] or "arena",
+        dst.offset
+      )
+    )
   end
   table.insert(body, "return WEFT_OK;")
-  return { comment = table.concat(comment, "\n * "), head = ("%s(%s)"):format(symbol, table.concat(parameters, ", ")),
-    macro = ("#define %s_arena_size %d"):format(symbol, graph.arena), body = body }
+  return {
+    comment = table.concat(comment, "\n * "),
+    head = ("%s(%s)"):format(symbol, table.concat(parameters, ", ")),
+    macro = ("#define %s_arena_size %d"):format(symbol, graph.arena),
+    body = body,
+  }
 end
 
 ---@param items (integer|string)[]
@@ -123,16 +175,37 @@ local function print_family(symbol, fn, library)
     parameters[#parameters + 1] = extent == "?" and "int64_t " .. shape[k] or nil
   end
   local fields = { ".kind = WEFT_" .. spec.op:upper() }
-  for _, key in ipairs({ "perm", "repeats", "before", "after", "out_shape", "start", "stop", "step" }) do
+  for _, key in ipairs({
+    "perm",
+    "repeats",
+    "before",
+    "after",
+    "out_shape",
+    "start",
+    "stop",
+    "step",
+  }) do
     fields[#fields + 1] = spec[key] and (".%s = %s"):format(key:gsub("^out_", ""), list(spec[key]))
   end
   fields[#fields + 1] = spec.block and ".block = " .. spec.block
-  fields[#fields + 1] = spec.mode and (".%s = WEFT_%s"):format(spec.op == "pad" and "border" or "mode", spec.mode:upper())
+  fields[#fields + 1] = spec.mode
+    and (".%s = WEFT_%s"):format(spec.op == "pad" and "border" or "mode", spec.mode:upper())
   fields[#fields + 1] = spec.layout and ".layout = WEFT_" .. spec.layout:upper()
-  fields[#fields + 1] = spec.op == "pad" and (".stored = &(uint64_t){0x%x}"):format(fn.kernels[1].samples[1].fill) or nil
-  local holes = { fields = table.concat(fields, ", "), dtype = spec.dtype:upper(), shape = list(shape), library = library }
-  return { comment = ("%s of %s. Each call makes a plan."):format(spec.op, tensor_text(spec.dtype, shape)),
-    head = ("%s(%s)"):format(symbol, table.concat(parameters, ", ")), body = text.template("planned_call.c", holes), plans = true }
+  fields[#fields + 1] = spec.op == "pad"
+      and (".stored = &(uint64_t){0x%x}"):format(fn.kernels[1].samples[1].fill)
+    or nil
+  local holes = {
+    fields = table.concat(fields, ", "),
+    dtype = spec.dtype:upper(),
+    shape = list(shape),
+    library = library,
+  }
+  return {
+    comment = ("%s of %s. Each call makes a plan."):format(spec.op, tensor_text(spec.dtype, shape)),
+    head = ("%s(%s)"):format(symbol, table.concat(parameters, ", ")),
+    body = text.template("planned_call.c", holes),
+    plans = true,
+  }
 end
 
 --- Exact kernels must have their `place` in the table already.
@@ -142,11 +215,28 @@ function functions.print(lib)
   local declarations, definitions = {}, { [true] = {}, [false] = {} }
   for i, fn in ipairs(lib.functions) do
     local symbol = ("weft_%s_%s"):format(lib.name, fn.name)
-    local printed = (fn.graph and print_graph or fn.problem and print_exact or print_family)(symbol, fn, lib.name)
-    declarations[i] = text.fill("/* ${comment} */\n${macro}\nWEFT_API weft_status ${head};\n", { comment = printed.comment, head = printed.head, macro = printed.macro or "" })
-    table.insert(definitions[printed.plans or false], text.fill("weft_status ${head} {\n  ${body}\n}\n", { head = printed.head, body = printed.body }))
+    local printed = (fn.graph and print_graph or fn.problem and print_exact or print_family)(
+      symbol,
+      fn,
+      lib.name
+    )
+    declarations[i] = text.fill(
+      "/* ${comment} */\n${macro}\nWEFT_API weft_status ${head};\n",
+      { comment = printed.comment, head = printed.head, macro = printed.macro or "" }
+    )
+    table.insert(
+      definitions[printed.plans or false],
+      text.fill(
+        "weft_status ${head} {\n  ${body}\n}\n",
+        { head = printed.head, body = printed.body }
+      )
+    )
   end
-  return { declarations = table.concat(declarations, "\n\n"), direct = table.concat(definitions[false], "\n\n"), planned = table.concat(definitions[true], "\n\n") }
+  return {
+    declarations = table.concat(declarations, "\n\n"),
+    direct = table.concat(definitions[false], "\n\n"),
+    planned = table.concat(definitions[true], "\n\n"),
+  }
 end
 
 return functions

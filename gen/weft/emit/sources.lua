@@ -24,7 +24,8 @@ function sources.kernel(kernel, target)
     local knobs = kernel.knobs and kernel.knobs[target.name]
     return exact.define(target, symbol, kernel, host.schedule(kernel.signature, target.name, knobs))
   elseif kernel.tier == "family" then
-    return ("/* %s */\n"):format(kernel.signature) .. tile_set.define(target, symbol, symbol .. "_", family.tiles(kernel, target))
+    return ("/* %s */\n"):format(kernel.signature)
+      .. tile_set.define(target, symbol, symbol .. "_", family.tiles(kernel, target))
   end
   return tile_set.define(target, symbol, "", stock.tiles(target))
 end
@@ -39,10 +40,19 @@ local function table_row(kernel, chosen)
   end
   for _, target in ipairs(targets) do
     local symbol = (kernel.tier == "exact" and "" or "&") .. kernel.symbol .. "_" .. target.name
-    table.insert(by_isa, chosen[target.name] and ("WEFT_IF_%s(%s)"):format(target.name:upper(), symbol) or "NULL")
+    table.insert(
+      by_isa,
+      chosen[target.name] and ("WEFT_IF_%s(%s)"):format(target.name:upper(), symbol) or "NULL"
+    )
   end
-  local signature = #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", ")) or "NULL"
-  return ('{"%s", %s, %d,\n {%s}},'):format(kernel.name, signature, #numbers, table.concat(by_isa, ", "))
+  local signature = #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", "))
+    or "NULL"
+  return ('{"%s", %s, %d,\n {%s}},'):format(
+    kernel.name,
+    signature,
+    #numbers,
+    table.concat(by_isa, ", ")
+  )
 end
 
 --- Sorts the exact kernels for the runtime's search, and fills the table's holes.
@@ -60,15 +70,20 @@ local function describe_table(lib, chosen, holes)
     local type = kernel.tier == "exact" and "weft_kernel_fn" or "extern const weft_tile_set"
     table.insert(declarations, ("%s %s;"):format(type, table.concat(symbols, ", ")))
   end
-  table.sort(groups.exact, function(a, b) return tile_set.precedes(a.numbers, b.numbers) end)
+  table.sort(groups.exact, function(a, b)
+    return tile_set.precedes(a.numbers, b.numbers)
+  end)
   for _, name in ipairs({ "exact", "families" }) do
     local rows = {}
     for i, kernel in ipairs(groups[name]) do
       kernel.place, rows[i] = i - 1, table_row(kernel, chosen)
     end
     holes[name] = #rows > 0 and name .. ", " .. #rows or "NULL, 0"
-    local array = { type = name == "exact" and "weft_exact" or "weft_family", name = name, rows = rows }
-    arrays[#arrays + 1] = #rows > 0 and text.fill("static const ${type} ${name}[] = {\n    ${rows}\n};\n", array) or nil
+    local array =
+      { type = name == "exact" and "weft_exact" or "weft_family", name = name, rows = rows }
+    arrays[#arrays + 1] = #rows > 0
+        and text.fill("static const ${type} ${name}[] = {\n    ${rows}\n};\n", array)
+      or nil
   end
   holes.declarations, holes.arrays = declarations, table.concat(arrays, "\n\n")
 end
@@ -81,7 +96,8 @@ function sources.of(lib, chosen)
   local holes = { version = host.version, abi = host.abi, library = lib.name }
   local contents = {}
   local function add(suffix, template)
-    contents[lib.name .. suffix] = text.template(template, holes):gsub("\n\n\n+", "\n\n"):gsub("\n*$", "\n", 1)
+    contents[lib.name .. suffix] =
+      text.template(template, holes):gsub("\n\n\n+", "\n\n"):gsub("\n*$", "\n", 1)
   end
   for _, target in ipairs(targets) do
     local parts = {}

@@ -24,11 +24,38 @@ local tile = {}
 
 --- In the order of weft_tile_args.
 tile.numbers = {
-  "width", "outer", "outer_src", "outer_dst", "outer_period", "inner", "inner_src", "inner_dst", "inner_period",
-  "band", "depth", "align", "ahead", "stream", "block",
+  "width",
+  "outer",
+  "outer_src",
+  "outer_dst",
+  "outer_period",
+  "inner",
+  "inner_src",
+  "inner_dst",
+  "inner_period",
+  "band",
+  "depth",
+  "align",
+  "ahead",
+  "stream",
+  "block",
 }
-local ARRAYS = { { "src_rows", "int64_t" }, { "dst_rows", "int64_t" }, { "windows", "int32_t" }, { "index", "uint8_t" } }
-local KINDS = { copy = 0, fill = 1, ["repeat"] = 2, shuffle = 3, interleave = 4, deinterleave = 5, transpose = 6, stream = 7 }
+local ARRAYS = {
+  { "src_rows", "int64_t" },
+  { "dst_rows", "int64_t" },
+  { "windows", "int32_t" },
+  { "index", "uint8_t" },
+}
+local KINDS = {
+  copy = 0,
+  fill = 1,
+  ["repeat"] = 2,
+  shuffle = 3,
+  interleave = 4,
+  deinterleave = 5,
+  transpose = 6,
+  stream = 7,
+}
 local COVERS = { [0] = "_loop", "", "_twice" }
 
 --- The arguments of WEFT_KEY, which also sort as the runtime expects.
@@ -52,7 +79,13 @@ function tile.name(key)
   elseif key.kind == "shuffle" then
     return key.kind .. key.a .. (key.b > 0 and "x" .. key.b or "") .. suffix
   end
-  return ("%s%d%s_w%d%s"):format(key.kind, key.a, key.b > 0 and "x" .. key.b or "", key.width, suffix)
+  return ("%s%d%s_w%d%s"):format(
+    key.kind,
+    key.a,
+    key.b > 0 and "x" .. key.b or "",
+    key.width,
+    suffix
+  )
 end
 
 ---@param name string
@@ -84,7 +117,14 @@ function tile.body(target, key, args)
   for _, array in ipairs(ARRAYS) do
     local name, type = array[1], array[2]
     if used[name] and args[name] then
-      table.insert(lines, ("static const %s %s[] = %s;"):format(type, name, text.braces(args[name] --[[@as integer[] ]])))
+      table.insert(
+        lines,
+        ("static const %s %s[] = %s;"):format(
+          type,
+          name,
+          text.braces(args[name] --[[@as integer[] ]])
+        )
+      )
     elseif used[name] then
       table.insert(lines, ("const %s *const %s = t->%s;"):format(type, name, name))
     end
@@ -98,7 +138,8 @@ function tile.body(target, key, args)
     end
   end
   for _, group in ipairs({ "outer", "inner", "other" }) do
-    lines[#lines + 1] = groups[group] and "const int64_t " .. table.concat(groups[group], ", ") .. ";"
+    lines[#lines + 1] = groups[group]
+      and "const int64_t " .. table.concat(groups[group], ", ") .. ";"
   end
   lines[#lines + 1] = body
   return table.concat(lines, "\n"), used

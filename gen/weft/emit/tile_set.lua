@@ -29,7 +29,9 @@ local function fixed_numbers(args)
   for i, name in ipairs(tile.numbers) do
     numbers[i] = args[name] or "WEFT_ANY"
   end
-  return ("{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, %s, %s, NULL, NULL, NULL, NULL}"):format(table.unpack(numbers))
+  return ("{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, %s, %s, NULL, NULL, NULL, NULL}"):format(
+    table.unpack(numbers)
+  )
 end
 
 --- Defines `const weft_tile_set <symbol>`.
@@ -50,15 +52,30 @@ function tile_set.define(target, symbol, prefix, specs)
     local spec = specs[index]
     local name = tile.name(spec.key)
     local symbol_of_tile = prefix .. name .. (spec.checked and "_" .. index or "")
-    local code = tile.define(target, symbol_of_tile, "WEFT_TILE_PARAMS", (tile.body(target, spec.key, spec.args)))
+    local code = tile.define(
+      target,
+      symbol_of_tile,
+      "WEFT_TILE_PARAMS",
+      (tile.body(target, spec.key, spec.args))
+    )
     if spec.checked then
-      code = ("%s\nstatic const weft_tile_args %s_args =\n    %s;"):format(code, symbol_of_tile, fixed_numbers(spec.args))
+      code = ("%s\nstatic const weft_tile_args %s_args =\n    %s;"):format(
+        code,
+        symbol_of_tile,
+        fixed_numbers(spec.args)
+      )
     end
     parts[#parts + 1] = code
     local fixed = spec.checked and "&" .. symbol_of_tile .. "_args" or "NULL"
-    rows[#rows + 1] = ('{WEFT_KEY(%s), %s, "%s", %s},'):format(table.concat(numbers, ", "), symbol_of_tile, name, fixed)
+    rows[#rows + 1] = ('{WEFT_KEY(%s), %s, "%s", %s},'):format(
+      table.concat(numbers, ", "),
+      symbol_of_tile,
+      name,
+      fixed
+    )
   end
-  parts[#parts + 1] = text.template("tile_set.c", { prefix = prefix, symbol = symbol, rows = rows, count = #rows })
+  parts[#parts + 1] =
+    text.template("tile_set.c", { prefix = prefix, symbol = symbol, rows = rows, count = #rows })
   return table.concat(parts, "\n\n")
 end
 

@@ -46,7 +46,10 @@ local function read_keys(op, given, made)
   for _ in pairs(given) do
     local item = made[given[#items + 1] or false]
     if not item or not (item.from or schema.tensors[item.op]) then
-      fail.with("graph: item %d is not an input, an output, or an operator with from and to", #items + 1)
+      fail.with(
+        "graph: item %d is not an input, an output, or an operator with from and to",
+        #items + 1
+      )
     end
     item.used = true
     items[#items + 1] = item
@@ -93,7 +96,11 @@ function manifest.read(path, source)
   for name, token in pairs(result) do
     local spec = made[token]
     if type(name) ~= "string" or not name:find("^[%a_][%w_]*$") or #name > 200 then
-      fail.with("%s: an entry's name must be a C identifier of up to 200 characters, not %s", spec and spec.where or path, tostring(name):sub(1, 40))
+      fail.with(
+        "%s: an entry's name must be a C identifier of up to 200 characters, not %s",
+        spec and spec.where or path,
+        tostring(name):sub(1, 40)
+      )
     elseif not spec then
       fail.with("%s: entry %s is not an operator, such as permute { ... }", path, name)
     elseif spec.from or schema.tensors[spec.op] then
@@ -103,7 +110,11 @@ function manifest.read(path, source)
   end
   for _, spec in ipairs(order) do
     if not spec.used then
-      fail.with("%s: this %s is not among the returned entries; is its name used twice?", spec.where, spec.op)
+      fail.with(
+        "%s: this %s is not among the returned entries; is its name used twice?",
+        spec.where,
+        spec.op
+      )
     end
   end
   for i, name in ipairs(text.sorted_keys(result)) do

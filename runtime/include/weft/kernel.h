@@ -53,12 +53,12 @@ typedef struct weft_loop {
 typedef struct weft_tile_args {
   int64_t width; /* bytes in an element */
   weft_loop outer, inner;
-  int64_t band;  /* transpose: destination rows in a block. shuffle: positions in a block */
-  int64_t depth; /* transpose: source rows in a block */
-  int64_t align; /* transpose: 1 to align stores, 2 to align loads, 3 for both */
-  int64_t ahead; /* prefetch: 0 for none, 1 for the next block, or bytes along the row */
+  int64_t band;   /* transpose: destination rows in a block. shuffle: positions in a block */
+  int64_t depth;  /* transpose: source rows in a block */
+  int64_t align;  /* transpose: 1 to align stores, 2 to align loads, 3 for both */
+  int64_t ahead;  /* prefetch: 0 for none, 1 for the next block, or bytes along the row */
   int64_t stream; /* whether aligned stores bypass the cache */
-  int64_t block; /* shuffle: bytes that a block writes */
+  int64_t block;  /* shuffle: bytes that a block writes */
   /* Where rows start within a period: in the source, and in the destination. */
   const int64_t *src_rows, *dst_rows;
   const int32_t *windows; /* shuffle: where each lane of each lookup reads */
@@ -72,7 +72,8 @@ typedef void weft_tile_fn(WEFT_TILE_PARAMS);
 
 /* A tile's key. runtime/schedule.h says what `a` and `b` are for each kind. */
 #define WEFT_KEY(kind, vector, width, a, b)                                                        \
-  ((uint64_t)(kind) << 32 | (uint64_t)(vector) << 24 | (uint64_t)(width) << 16 | (uint64_t)(a) << 8 | (uint64_t)(b))
+  ((uint64_t)(kind) << 32 | (uint64_t)(vector) << 24 | (uint64_t)(width) << 16 |                   \
+   (uint64_t)(a) << 8 | (uint64_t)(b))
 
 typedef struct weft_tile {
   uint64_t key;
@@ -172,9 +173,9 @@ static inline int64_t weft_share(int64_t total, int part, int parts) {
 /* Work is cut into slabs: one index of the outermost loops, by some grains of the next. The last
  * grain takes that loop's remainder, so no slab is shorter than a grain. */
 typedef struct weft_slab {
-  int64_t index;    /* of the outermost loops, row-major */
-  int64_t at;       /* in grains */
-  int64_t count;    /* in positions */
+  int64_t index;      /* of the outermost loops, row-major */
+  int64_t at;         /* in grains */
+  int64_t count;      /* in positions */
   int64_t next, left; /* in grains */
 } weft_slab;
 
