@@ -14,3 +14,20 @@ weft_add_kernels(listed INPUT "${CMAKE_CURRENT_BINARY_DIR}/listed.lua")
 add_executable(sweep sweep.c)
 target_link_libraries(sweep PRIVATE listed support)
 add_test(NAME sweep COMMAND sweep ${WEFT_SWEEP})
+
+# The rest need Criterion or Python, which a cross build lacks.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+find_library(CRITERION criterion REQUIRED)
+find_package(Threads REQUIRED)
+weft_add_kernels(sample INPUT c/sample.lua)
+file(GLOB suite_sources CONFIGURE_DEPENDS c/*.c)
+add_executable(suites ${suite_sources})
+target_include_directories(suites PRIVATE ../runtime)
+target_link_libraries(suites PRIVATE sample support Threads::Threads ${CRITERION})
+# c/heap.c counts allocations and makes them fail.
+target_link_options(suites PRIVATE
+                    "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free")
+add_test(NAME suites COMMAND suites)
