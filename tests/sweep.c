@@ -44,6 +44,29 @@ static void sweep_listed(weft_isa isa) {
   tally(families >= open_entries * 9 / 10);
 }
 
+/* The naive answer is the slow part, so all instruction sets and tiers share one. */
+static void sweep_large(const problem *p, const weft_isa *isas, int count) {
+  const weft_table *const tables[] = {&weft_listed, &weft_stock, NULL};
+  const size_t bytes = (size_t)(count_of(&p->dst.shape) * weft_dtype_width(p->dst.dtype));
+  buffer src = guarded(&(rng){bytes}, &p->src), expected = fenced(bytes);
+  naive_move(p, src.data, expected.data);
+  for (int i = 0; i < 2 * count; i++) {
+    const bool stock = i % 2;
+    weft_plan *plan;
+    if (weft_plan_move(&plan, &p->op, &p->src, NULL, &(weft_search){tables + stock, isas[i / 2]},
+                       NULL) != WEFT_OK)
+      abort();
+    const weft_choice choice = weft_plan_choice(plan);
+    const bool right = choice.tier == (stock ? WEFT_STOCK : WEFT_EXACT) &&
+                       right_at_every_alignment(plan, src.data, expected.data, bytes);
+    if (!right) fprintf(stderr, "large: %s fails on %s\n", choice.name, weft_isa_name(choice.isa));
+    tally(right);
+    weft_plan_free(plan);
+  }
+  release(&src);
+  release(&expected);
+}
+
 int main(int argc, char **argv) {
   weft_isa isas[4];
   const int count = usable_isas(isas);
@@ -56,6 +79,10 @@ int main(int argc, char **argv) {
     sweep_stock(isas[i], (int)strtol(argv[2], NULL, 10),
                 argc > 3 ? strtoull(argv[3], NULL, 10) << 32 : 0);
     sweep_listed(isas[i]);
+  }
+  for (int i = 0; i < LARGE_PROBLEMS; i++) {
+    const problem p = large_problem(i);
+    sweep_large(&p, isas, count);
   }
   printf("%d passed, %d failed\n", passed, failed);
   return failed > 0;

@@ -23,6 +23,7 @@ typedef struct buffer {
   size_t size;
 } buffer;
 
+buffer fenced(size_t bytes); /* zeros, from the start of a page */
 buffer guarded(rng *r, const weft_tensor *tensor);
 buffer twin(const buffer *original);
 void release(buffer *b);
@@ -62,5 +63,13 @@ int usable_isas(weft_isa isas[4]);
 /* Problem `i` of the generated test library, and the axes that its entry leaves open. */
 enum { LISTED_PROBLEMS = 120 };
 problem listed_problem(int i, unsigned *open);
+
+/* Problems of over 10 MB. The generated test library has these too. */
+enum { LARGE_PROBLEMS = 8 };
+problem large_problem(int i);
+
+/* Runs a plan whose output is dense at several addresses, whole and in parts. */
+bool right_at_every_alignment(const weft_plan *plan, const uint8_t *src, const uint8_t *expected,
+                              size_t bytes);
 
 #endif

@@ -1,0 +1,62 @@
+/* Runs the AVX2 and AVX-512 code on any x86-64 CPU, through SIMDe. Compile with `-include` of this.
+ * It also holds the intrinsics that SIMDe 0.7 lacks. */
+#ifndef WEFT_TESTS_SIMDE_AVX512_H
+#define WEFT_TESTS_SIMDE_AVX512_H
+
+#define WEFT_AVX2
+#define WEFT_AVX512
+#define WEFT_CPU_HAS(feature) 1
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#include <simde/x86/f16c.h>
+#include <simde/x86/fma.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* GCC's and Clang's guards, so that generated code does not bring in the real intrinsics too. */
+#define _IMMINTRIN_H_INCLUDED
+#define __IMMINTRIN_H
+
+/* As on the hardware, a byte outside the mask is not touched, so it may lie in a guard page. */
+static inline void emulated_masked_copy(void *to, const void *from, uint64_t mask) {
+  for (int i = 0; i < 64; i++) {
+    if (mask >> i & 1) ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+  }
+}
+
+static inline simde__m512i emulated_masked_load(uint64_t mask, const void *address) {
+  simde__m512i value = simde_mm512_setzero_si512();
+  emulated_masked_copy(&value, address, mask);
+  return value;
+}
+
+static inline void emulated_masked_store(void *address, uint64_t mask, simde__m512i value) {
+  emulated_masked_copy(address, &value, mask);
+}
+
+/* The hardware faults on an unaligned streaming store. */
+static inline void emulated_stream(void *address, simde__m512i value) {
+  if ((uintptr_t)address % sizeof value) abort();
+  memcpy(address, &value, sizeof value);
+}
+
+static inline simde__m512i emulated_shuffle_lanes(simde__m512i a, simde__m512i b, int control) {
+  simde__m512i result;
+  for (size_t lane = 0; lane < 4; lane++) {
+    const uint8_t *from = (const uint8_t *)(lane < 2 ? &a : &b);
+    memcpy((uint8_t *)&result + 16 * lane, from + 16 * ((size_t)control >> 2 * lane & 3), 16);
+  }
+  return result;
+}
+
+#undef _mm512_maskz_loadu_epi8
+#undef _mm512_mask_storeu_epi8
+#undef _mm512_stream_si512
+#undef _mm512_shuffle_i64x2
+#define _mm512_maskz_loadu_epi8 emulated_masked_load
+#define _mm512_mask_storeu_epi8 emulated_masked_store
+#define _mm512_stream_si512 emulated_stream
+#define _mm512_shuffle_i64x2 emulated_shuffle_lanes
+
+#endif
