@@ -1,0 +1,138 @@
+---@meta weft.host
+--- What gen/host/ gives Lua. A function that can fail returns nil and a message.
+
+--- A canonical move. Offsets and ranges are in bytes.
+---@class Problem
+---@field signature string
+---@field numbers integer[] the signature, as the runtime compares it
+---@field src_offset integer
+---@field dst_offset integer
+---@field fill integer the bits of a constant border
+---@field bytes integer how many it writes
+---@field src_range [integer, integer]
+---@field dst_range [integer, integer]
+---@field out_shape? integer[] only from `lower`
+
+--- Overrides of the scheduler's choices: see weft_knobs in runtime/schedule.h.
+---@class Knobs
+---@field vector? integer
+---@field cols? integer
+---@field band? integer
+---@field ahead? integer
+---@field stream? integer
+---@field depth? integer
+---@field align? integer
+
+--- Indices of tensors and nodes count from 1.
+---@class PreparedStep: Problem
+---@field src integer
+---@field dst integer
+---@field nodes integer[] those that were fused into it
+
+---@class PreparedTensor
+---@field home integer the tensor whose memory it lies in
+---@field offset integer
+---@field range [integer, integer]
+---@field dtype string
+---@field shape integer[]
+
+---@class PreparedGraph
+---@field arena integer bytes
+---@field steps PreparedStep[]
+---@field tensors PreparedTensor[]
+
+---@class Trial
+---@field right boolean
+---@field isa string
+---@field seconds? number
+---@field memcpy_seconds? number
+
+---@class Host
+---@field version string
+---@field abi integer
+---@field dtypes string[]
+---@field borders string[]
+---@field resources table<string, string> the embedded files, by path
+local host = {}
+
+---@param spec table an operator's keys, with `op`, `dtype` and `shape`
+---@return Problem?, string?
+function host.lower(spec) end
+
+---@param text string
+---@return Problem?, string?
+function host.parse_signature(text) end
+
+---@param numbers integer[]
+---@return string
+function host.print_signature(numbers) end
+
+---@param signature string
+---@param isa string
+---@param knobs? Knobs
+---@return Schedule
+function host.schedule(signature, isa, knobs) end
+
+--- The sets that this CPU runs and WEFT_ISA allows, best first.
+---@return string[]?, string?
+function host.usable_isas() end
+
+---@param tensors table[]
+---@param nodes table[] whose `inputs` and `outputs` count tensors from 0
+---@param fuse boolean
+---@return PreparedGraph?, string?
+function host.prepare_graph(tensors, nodes, fuse) end
+
+---@param path string
+---@return lightuserdata? table, string?
+function host.load_library(path) end
+
+--- Checks a kernel, then times it unless `seconds` is 0.
+---@param library lightuserdata
+---@param signature string
+---@param fill integer
+---@param isa string
+---@param seconds number
+---@return Trial?, string?
+function host.try_kernel(library, signature, fill, isa, seconds) end
+
+--- Caps further memory and CPU time. With no arguments, lifts the caps.
+---@param bytes? integer
+---@param seconds? integer
+---@param last_words? string printed if time runs out, which ends the process
+function host.limit(bytes, seconds, last_words) end
+
+--- Succeeds if the path already exists.
+---@param path string
+---@return true?, string?
+function host.make_folder(path) end
+
+---@param prefix string
+---@return string? path, string?
+function host.make_temporary_folder(prefix) end
+
+---@param path string
+---@return true?, string?
+function host.remove_tree(path) end
+
+---@param path string
+---@return string?, string?
+function host.real_path(path) end
+
+---@param path string
+---@return ("file"|"folder"|"other")?
+function host.file_kind(path) end
+
+---@param command string[]
+---@param log? string the file that takes its output and errors
+---@return integer? pid, string?
+function host.spawn(command, log) end
+
+--- Waits for any child to end.
+---@return integer pid, boolean succeeded
+function host.wait() end
+
+---@return integer
+function host.cores() end
+
+return host
