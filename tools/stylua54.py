@@ -53,7 +53,7 @@ def restore(styled: str, originals: list[re.Match[str]]) -> str:
     return "".join(pieces) + styled[end:]
 
 
-def formatted(path: Path, text: str) -> str:
+def restyle(path: Path, text: str) -> str:
     older = TOKEN.sub(stand_in, text)
     command = ["stylua", "--stdin-filepath", str(path), "-"]
     run = subprocess.run(command, input=older, stdout=subprocess.PIPE, encoding="utf-8")
@@ -64,21 +64,30 @@ def formatted(path: Path, text: str) -> str:
     return restore(run.stdout, tokens(text))
 
 
+def formatted(path: Path, text: str) -> str:
+    """StyLua keeps a table open once it is, so one pass can leave work for the next."""
+    for _ in range(5):
+        before, text = text, restyle(path, text)
+        if text == before:
+            break
+    return text
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="print changes and make none")
+    parser.add_argument("--write", action="store_true", help="make the changes, not print them")
     parser.add_argument("files", nargs="+", type=Path)
     options = parser.parse_args()
     status = 0
     for path in options.files:
         old = path.read_text(encoding="utf-8")
         new = formatted(path, old)
-        if new != old and options.check:
+        if new != old and options.write:
+            path.write_text(new, encoding="utf-8")
+        elif new != old:
             lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
             sys.stdout.writelines(difflib.unified_diff(*lines, str(path), str(path), n=1))
             status = 1
-        elif new != old:
-            path.write_text(new, encoding="utf-8")
     return status
 
 
