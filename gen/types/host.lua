@@ -46,6 +46,7 @@
 ---@field isa string
 ---@field seconds? number
 ---@field memcpy_seconds? number
+---@field [string] any what the command adds for its report
 
 ---@class Host
 ---@field version string
