@@ -53,7 +53,9 @@ bool next_index(const weft_list *shape, int64_t *index) {
 buffer fenced(size_t bytes) {
   const size_t page = (size_t)sysconf(_SC_PAGESIZE), size = (bytes + page - 1) / page * page;
   uint8_t *map = mmap(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (map == MAP_FAILED || mprotect(map + page, size, PROT_READ | PROT_WRITE) != 0) abort();
+  if (map == MAP_FAILED) abort();
+  /* qemu-user refuses an empty range. */
+  if (size && mprotect(map + page, size, PROT_READ | PROT_WRITE) != 0) abort();
   return (buffer){map + page, map + page, size};
 }
 

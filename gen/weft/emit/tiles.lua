@@ -57,7 +57,8 @@ function tiles.copy(b, key, args)
     b.target.store(b, "d", b:load(64, { "s" }, {}, args.width), args.width)
     return text.template("tile/copy.c", { body = b:take(), unroll = "WEFT_UNROLL" })
   elseif key.a == LOOP and key.vector > 0 and args.stream ~= 0 then
-    b.target.stream(b, "d + x", b:load(16, { "s + x" }, {}))
+    -- The builder reuses a load that reads the same, so this loop's counter is not the next one's.
+    b.target.stream(b, "d + at", b:load(16, { "s + at" }, {}))
     body[1] = text.template("tile/streamed_element.c", { body = b:take() })
   end
   local pieces = element(b, key, args, function(offset)
