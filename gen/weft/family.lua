@@ -10,8 +10,9 @@ local ANY = math.mininteger
 
 --- The family gets the tiles that these sizes use. They are odd and unlike, so nothing merges by luck.
 local SIZES = { 131, 263, 37, 19 }
---- These add no tile. They only show which of a tile's numbers are not constant.
-local PROBES = { 2, 3, 7, 67, 1031 }
+--- These add no tile. They only show which of a tile's numbers are not constant. Schedules
+--- change with alignment, so some are powers of two.
+local PROBES = { 2, 3, 7, 67, 1031, 64, 256, 1024 }
 
 --- The entry with a stand-in for each "?", scaled so that it divides as the operator needs.
 ---@param spec Spec
@@ -34,7 +35,8 @@ local function stand_in(spec, size)
         or (k > 1 and k ~= (spec.layout == "nhwc" and 4 or 2))
       shape[k] = size * (channels and spec.block * spec.block or spatial and multiple or 1)
         + cropped
-      size, multiple = size + 2, spec.op == "reshape" and 1 or multiple
+      size = size + (size % 64 == 0 and 64 or 2)
+      multiple = spec.op == "reshape" and 1 or multiple
     end
   end
   return setmetatable({ shape = shape }, { __index = spec })
