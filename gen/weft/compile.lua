@@ -25,7 +25,9 @@ end
 ---@param folder string scratch space
 ---@return string path
 function compile.library(lib, chosen, folder)
-  files.unpack("runtime/include/", folder)
+  -- Apart from the library's own header, which could hide one of libc's, such as features.h.
+  local include = folder .. "/include"
+  files.unpack("runtime/include/", include)
   local contents = sources.of(lib, chosen)
   contents[lib.name .. "_planned.c"] = nil
   local commands, objects = {}, {}
@@ -36,7 +38,7 @@ function compile.library(lib, chosen, folder)
       table.insert(objects, path .. ".o")
       table.insert(
         commands,
-        compiler("-DWEFT_LOADABLE", "-I" .. folder, "-c", path, "-o", path .. ".o")
+        compiler("-DWEFT_LOADABLE", "-I" .. include, "-c", path, "-o", path .. ".o")
       )
     end
   end

@@ -83,14 +83,14 @@ local function add_family(lib, fn)
   end
 end
 
---- Refuses a C name that the runtime's headers already use.
+--- Refuses a C name that the runtime's headers or an earlier entry already use.
 ---@param where string
 ---@param symbols table<string, boolean>
 ---@param symbol string
 local function check_unused(where, symbols, symbol)
   if symbols[symbol] then
     fail.with(
-      "%s: the name %s belongs to Weft's runtime; rename the entry or the library",
+      "%s: the name %s is one that Weft uses; rename the entry or the library",
       where,
       symbol
     )
@@ -99,8 +99,9 @@ end
 
 ---@param name string
 ---@param entries Entry[]
+---@param derived? boolean whether the name is only a file's, such as "run", and so may give way
 ---@return Library
-function library.of(name, entries)
+function library.of(name, entries, derived)
   local lib, seen, symbols =
     { name = name, functions = {}, kernels = {}, by_signature = {} }, {}, {}
   for path, content in pairs(host.resources) do
@@ -109,6 +110,10 @@ function library.of(name, entries)
     do
       symbols[symbol] = true
     end
+  end
+  if derived and symbols["weft_" .. name] then
+    name = name .. "_kernels"
+    lib.name = name
   end
   check_unused("library " .. name, symbols, "weft_" .. name)
   for i, entry in ipairs(entries) do
@@ -122,6 +127,7 @@ function library.of(name, entries)
     lib.functions[i] = fn
     if spec.op == "graph" then
       fn.graph = graph.prepare(spec)
+      symbols[("weft_%s_%s_arena_size"):format(name, entry.name)] = true
       for _, step in ipairs(fn.graph.steps) do
         add_kernel(lib, fn, exact(step))
       end

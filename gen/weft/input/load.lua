@@ -90,12 +90,13 @@ function load.library(options)
       more = read_model(path, options, models > 1)
     else
       local source = files.read_text(path)
-      local is_manifest = path:lower():find("%.lua$") or source:find("%f[%w]return%f[%W]")
+      local uncommented = ("\n" .. source):gsub("\n[ \t]*#[^\n]*", "")
+      local is_manifest = path:lower():find("%.lua$") or uncommented:find("%f[%w]return%f[%W]")
       more = is_manifest and manifest.read(path, source) or read_recording(path, source, recorded)
     end
     table.move(more, 1, #more, #entries + 1, entries)
   end
-  return library.of(name, entries)
+  return library.of(name, entries, not options.name)
 end
 
 return load
