@@ -6,9 +6,11 @@ const char *const border_words[] = {"constant", "edge",        "reflect", "symme
 const char *const layout_words[] = {"nchw", "nhwc", NULL};
 
 static int find_word(const char *const *words, PyObject *text) {
-  const char *wanted = PyUnicode_AsUTF8(text);
+  Py_ssize_t length;
+  const char *wanted = PyUnicode_AsUTF8AndSize(text, &length);
   for (int i = 0; wanted && words[i]; i++) {
-    if (words[i][0] == wanted[0] && strcmp(words[i], wanted) == 0) return i;
+    if (words[i][0] == wanted[0] && strcmp(words[i], wanted) == 0)
+      return strlen(wanted) == (size_t)length ? i : -1;
   }
   return -1;
 }

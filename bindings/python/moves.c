@@ -51,14 +51,33 @@ static bool run(const weft_plan *plan, PyArrayObject *x, PyArrayObject *out) {
   return succeeded(status, NULL);
 }
 
+/* The runtime checks and rounds the value, by padding nothing. Only the byte order is left. */
+static bool store_swapped(PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
+  const weft_op one = {WEFT_PAD, .before = WEFT_LIST(1), .after = WEFT_LIST(0), .value = op->value};
+  weft_tensor nothing = {.shape = WEFT_LIST(0)};
+  weft_plan *plan;
+  weft_error error;
+  uint8_t native[sizeof *stored];
+  if (!read_dtype(descr, &nothing.dtype) ||
+      !succeeded(weft_plan_move(&plan, &one, &nothing, NULL, current_search(), &error), &error))
+    return false;
+  weft_run(plan, NULL, native);
+  weft_plan_free(plan);
+  for (int i = 0, width = weft_dtype_width(nothing.dtype); i < width; i++)
+    ((uint8_t *)stored)[i] = native[width - 1 - i];
+  op->stored = stored;
+  return true;
+}
+
 /* NumPy stores the values that a double or the runtime's types cannot describe. */
 static bool read_value(PyObject *value, PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
-  const bool known = PyDataType_ISNOTSWAPPED(descr) && descr->type_num < NPY_NTYPES_LEGACY &&
+  const bool known = descr->type_num < NPY_NTYPES_LEGACY &&
                      strchr("biuf", descr->kind);
   const bool exact = descr->kind != 'f' && PyDataType_ELSIZE(descr) == 8 && PyIndex_Check(value);
   if (known && !exact) {
     op->value = PyFloat_AsDouble(value);
-    if (op->value != -1 || !PyErr_Occurred()) return true;
+    if (op->value != -1 || !PyErr_Occurred())
+      return PyDataType_ISNOTSWAPPED(descr) || store_swapped(descr, op, stored);
   } else {
     PyObject *plain = exact ? PyNumber_Index(value) : Py_NewRef(value);
     const bool packed = plain && PyArray_Pack(descr, stored, plain) == 0;
@@ -186,6 +205,7 @@ static PyObject *pad(FAST_CALL) {
 /* As `read_list`, where None is the end that a forward step takes as `open`. */
 static bool read_ends(PyObject *object, const char *name, const weft_list *steps, int64_t open,
                       weft_list *list) {
+  if (!PySequence_Check(object)) return read_list(object, name, list); /* for its error */
   PyObject *items = PySequence_List(object);
   for (Py_ssize_t k = 0; items && k < PyList_GET_SIZE(items); k++) {
     if (PyList_GET_ITEM(items, k) != Py_None) continue;
