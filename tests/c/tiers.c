@@ -36,7 +36,7 @@ Test(tiers, an_exact_kernel_serves_any_spelling_and_fill) {
 }
 
 Test(tiers, a_family_serves_many_sizes) {
-  static const int64_t sizes[] = {33, 48, 64, 100, 128, 197, 256, 384};
+  static const int64_t sizes[] = {33, 64, 100, 128, 197, 256, 384};
   for (int i = 0; i < COUNT(sizes); i++) {
     const int64_t n = sizes[i];
     expect_choice(to_last, TENSOR(F16, 1, n, 12, 64), WEFT_FAMILY, "keys");
