@@ -60,7 +60,8 @@ WEFT_AVX2 static void wk_camera_keys_avx2_interleave19_w2_v32_2(WEFT_TILE_PARAMS
   const int64_t outer = outer_count, outer_src = t->outer.src, outer_dst = t->outer.dst;
   const int64_t inner = inner_count, inner_src = t->inner.src, inner_dst = t->inner.dst;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 16, inner - 16)) {
+    for (int64_t at = 0; at < inner; at += 16) {
+      const int64_t j = weft_min(at, inner - 16); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m256i v0 = _mm256_loadu_si256((const void *)(s + src_rows[0]));
@@ -253,7 +254,7 @@ WEFT_AVX2 static void wk_camera_keys_avx2_transpose16x8_w2_v32_1(WEFT_TILE_PARAM
   const int64_t *const dst_rows = t->dst_rows;
   const int64_t outer = outer_count, outer_src = t->outer.src, outer_period = t->outer.period;
   const int64_t inner = inner_count, inner_dst = t->inner.dst, inner_period = 128;
-  const int64_t width = 2, band = 128, depth = t->depth, align = 2;
+  const int64_t width = 2, band = 128, depth = t->depth, align = t->align;
   /* Blocks of `depth` source rows by `band` destination rows. A short first block can land the rest
    * of a side on whole cache lines. */
   const int64_t first_rows = align & 1 ? weft_to_aligned(dst, 64, width) : depth;
@@ -336,7 +337,7 @@ WEFT_AVX2 static void wk_camera_keys_avx2_transpose16x8_w2_v32_1(WEFT_TILE_PARAM
   }
 }
 static const weft_tile_args wk_camera_keys_avx2_transpose16x8_w2_v32_1_args =
-    {2, {WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY}, {WEFT_ANY, 256, WEFT_ANY, 128}, 128, WEFT_ANY, 2, WEFT_ANY, WEFT_ANY, 0, NULL, NULL, NULL, NULL};
+    {2, {WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY}, {WEFT_ANY, 256, WEFT_ANY, 128}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, NULL, NULL, NULL, NULL};
 
 static const weft_tile wk_camera_keys_avx2_tiles[] = {
     {WEFT_KEY(4, 32, 2, 19, 0), wk_camera_keys_avx2_interleave19_w2_v32_2, "interleave19_w2_v32", &wk_camera_keys_avx2_interleave19_w2_v32_2_args},
@@ -370,7 +371,8 @@ WEFT_AVX2 static void wk_camera_rim_avx2_pass1(const uint8_t *src, uint8_t *dst,
   const int64_t inner = inner_count, inner_src = 196, inner_dst = 256;
   const int64_t band = 1;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, band, inner - band)) {
+    for (int64_t at = 0; at < inner; at += band) {
+      const int64_t j = weft_min(at, inner - band); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m256i v0 = _mm256_set1_epi64x((int64_t)fill);
@@ -545,7 +547,8 @@ WEFT_AVX2 static void wk_camera_to_planar_avx2_pass1(const uint8_t *src, uint8_t
   const int64_t outer = 1, outer_src = 0, outer_dst = 0;
   const int64_t inner = inner_count, inner_src = 3, inner_dst = 1;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 32, inner - 32)) {
+    for (int64_t at = 0; at < inner; at += 32) {
+      const int64_t j = weft_min(at, inner - 32); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m256i v0 = _mm256_loadu_si256((const void *)(s));
@@ -593,7 +596,8 @@ WEFT_AVX2 static void wk_camera_upscale_avx2_pass1(const uint8_t *src, uint8_t *
   const int64_t outer = outer_count, outer_src = 960, outer_dst = 15360;
   const int64_t inner = 240, inner_src = 4, inner_dst = 16;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 8, inner - 8)) {
+    for (int64_t at = 0; at < inner; at += 8) {
+      const int64_t j = weft_min(at, inner - 8); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m256i v0 = _mm256_loadu_si256((const void *)(s));

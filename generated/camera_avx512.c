@@ -93,7 +93,8 @@ WEFT_AVX512 static void wk_camera_keys_avx512_interleave19_w2_v64_3(WEFT_TILE_PA
   const int64_t outer = outer_count, outer_src = t->outer.src, outer_dst = t->outer.dst;
   const int64_t inner = inner_count, inner_src = t->inner.src, inner_dst = t->inner.dst;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 32, inner - 32)) {
+    for (int64_t at = 0; at < inner; at += 32) {
+      const int64_t j = weft_min(at, inner - 32); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m512i v0 = _mm512_loadu_si512((const void *)(k0));
@@ -492,7 +493,7 @@ WEFT_AVX512 static void wk_camera_keys_avx512_transpose32x16_w2_v64_1(WEFT_TILE_
   const int64_t *const dst_rows = t->dst_rows;
   const int64_t outer = outer_count, outer_src = 98304, outer_period = 64;
   const int64_t inner = inner_count, inner_dst = t->inner.dst, inner_period = 128;
-  const int64_t width = 2, band = 128, depth = 64, align = 2;
+  const int64_t width = 2, band = 128, depth = 64, align = t->align;
   /* Blocks of `depth` source rows by `band` destination rows. A short first block can land the rest
    * of a side on whole cache lines. */
   const int64_t first_rows = align & 1 ? weft_to_aligned(dst, 64, width) : depth;
@@ -647,7 +648,7 @@ WEFT_AVX512 static void wk_camera_keys_avx512_transpose32x16_w2_v64_1(WEFT_TILE_
   }
 }
 static const weft_tile_args wk_camera_keys_avx512_transpose32x16_w2_v64_1_args =
-    {2, {WEFT_ANY, 98304, 128, 64}, {WEFT_ANY, 256, WEFT_ANY, 128}, 128, 64, 2, WEFT_ANY, WEFT_ANY, 0, NULL, NULL, NULL, NULL};
+    {2, {WEFT_ANY, 98304, 128, 64}, {WEFT_ANY, 256, WEFT_ANY, 128}, 128, 64, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, NULL, NULL, NULL, NULL};
 
 static const weft_tile wk_camera_keys_avx512_tiles[] = {
     {WEFT_KEY(4, 64, 2, 19, 0), wk_camera_keys_avx512_interleave19_w2_v64_3, "interleave19_w2_v64", &wk_camera_keys_avx512_interleave19_w2_v64_3_args},
@@ -679,7 +680,8 @@ WEFT_AVX512 static void wk_camera_rim_avx512_pass1(const uint8_t *src, uint8_t *
   const int64_t inner = inner_count, inner_src = 196, inner_dst = 256;
   const int64_t band = 1;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, band, inner - band)) {
+    for (int64_t at = 0; at < inner; at += band) {
+      const int64_t j = weft_min(at, inner - band); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m512i v0 = _mm512_set1_epi64((int64_t)fill);
@@ -873,7 +875,8 @@ WEFT_AVX512 static void wk_camera_to_planar_avx512_pass1(const uint8_t *src, uin
   const int64_t outer = 1, outer_src = 0, outer_dst = 0;
   const int64_t inner = inner_count, inner_src = 3, inner_dst = 1;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 64, inner - 64)) {
+    for (int64_t at = 0; at < inner; at += 64) {
+      const int64_t j = weft_min(at, inner - 64); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m512i v0 = _mm512_loadu_si512((const void *)(k0));
@@ -920,7 +923,8 @@ WEFT_AVX512 static void wk_camera_upscale_avx512_pass1(const uint8_t *src, uint8
   const int64_t outer = outer_count, outer_src = 960, outer_dst = 15360;
   const int64_t inner = 240, inner_src = 4, inner_dst = 16;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 16, inner - 16)) {
+    for (int64_t at = 0; at < inner; at += 16) {
+      const int64_t j = weft_min(at, inner - 16); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const __m512i v0 = _mm512_loadu_si512((const void *)(s));

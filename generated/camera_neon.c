@@ -49,7 +49,8 @@ static void wk_camera_keys_neon_interleave19_w2_v16_2(WEFT_TILE_PARAMS) {
   const int64_t outer = outer_count, outer_src = t->outer.src, outer_dst = t->outer.dst;
   const int64_t inner = inner_count, inner_src = t->inner.src, inner_dst = t->inner.dst;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 8, inner - 8)) {
+    for (int64_t at = 0; at < inner; at += 8) {
+      const int64_t j = weft_min(at, inner - 8); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const uint8x16_t v0 = vld1q_u8(k12);
@@ -228,7 +229,7 @@ static void wk_camera_keys_neon_transpose8x8_w2_v16_1(WEFT_TILE_PARAMS) {
   const int64_t *const dst_rows = t->dst_rows;
   const int64_t outer = outer_count, outer_src = t->outer.src, outer_period = t->outer.period;
   const int64_t inner = inner_count, inner_dst = t->inner.dst, inner_period = 128;
-  const int64_t width = 2, band = 128, depth = t->depth, align = 2;
+  const int64_t width = 2, band = 128, depth = t->depth, align = t->align;
   /* Blocks of `depth` source rows by `band` destination rows. A short first block can land the rest
    * of a side on whole cache lines. */
   const int64_t first_rows = align & 1 ? weft_to_aligned(dst, 64, width) : depth;
@@ -295,7 +296,7 @@ static void wk_camera_keys_neon_transpose8x8_w2_v16_1(WEFT_TILE_PARAMS) {
   }
 }
 static const weft_tile_args wk_camera_keys_neon_transpose8x8_w2_v16_1_args =
-    {2, {WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY}, {WEFT_ANY, 256, WEFT_ANY, 128}, 128, WEFT_ANY, 2, WEFT_ANY, WEFT_ANY, 0, NULL, NULL, NULL, NULL};
+    {2, {WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY}, {WEFT_ANY, 256, WEFT_ANY, 128}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, NULL, NULL, NULL, NULL};
 
 static const weft_tile wk_camera_keys_neon_tiles[] = {
     {WEFT_KEY(4, 16, 2, 19, 0), wk_camera_keys_neon_interleave19_w2_v16_2, "interleave19_w2_v16", &wk_camera_keys_neon_interleave19_w2_v16_2_args},
@@ -313,7 +314,8 @@ static void wk_camera_rim_neon_pass1(const uint8_t *src, uint8_t *dst, int64_t i
   const int64_t inner = inner_count, inner_src = 196, inner_dst = 256;
   const int64_t band = 1;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, band, inner - band)) {
+    for (int64_t at = 0; at < inner; at += band) {
+      const int64_t j = weft_min(at, inner - band); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const uint8x16_t v0 = vreinterpretq_u8_u64(vdupq_n_u64(fill));
@@ -448,7 +450,8 @@ static void wk_camera_to_planar_neon_pass1(const uint8_t *src, uint8_t *dst, int
   const int64_t outer = 1, outer_src = 0, outer_dst = 0;
   const int64_t inner = inner_count, inner_src = 3, inner_dst = 1;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 16, inner - 16)) {
+    for (int64_t at = 0; at < inner; at += 16) {
+      const int64_t j = weft_min(at, inner - 16); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const uint8x16_t v0 = vld1q_u8(k1);
@@ -493,7 +496,8 @@ static void wk_camera_upscale_neon_pass1(const uint8_t *src, uint8_t *dst, int64
   const int64_t outer = outer_count, outer_src = 960, outer_dst = 15360;
   const int64_t inner = 240, inner_src = 4, inner_dst = 16;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 4, inner - 4)) {
+    for (int64_t at = 0; at < inner; at += 4) {
+      const int64_t j = weft_min(at, inner - 4); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const uint8x16_t v0 = vld1q_u8(s);

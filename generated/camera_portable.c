@@ -168,7 +168,8 @@ static void wk_camera_to_planar_portable_pass1(const uint8_t *src, uint8_t *dst,
   const int64_t outer = 1, outer_src = 0, outer_dst = 0;
   const int64_t inner = inner_count, inner_src = 3, inner_dst = 1;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 1, inner - 1)) {
+    for (int64_t at = 0; at < inner; at += 1) {
+      const int64_t j = weft_min(at, inner - 1); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const uint8_t v0 = weft_load8(s);
@@ -199,7 +200,8 @@ static void wk_camera_upscale_portable_pass1(const uint8_t *src, uint8_t *dst, i
   const int64_t outer = outer_count, outer_src = 960, outer_dst = 15360;
   const int64_t inner = 240, inner_src = 4, inner_dst = 16;
   for (int64_t i = 0; i < outer; i++) {
-    for (int64_t j = 0; j >= 0; j = weft_step(j, 1, inner - 1)) {
+    for (int64_t at = 0; at < inner; at += 1) {
+      const int64_t j = weft_min(at, inner - 1); /* a ragged end overlaps the step before it */
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       const uint32_t v0 = weft_load32(s);

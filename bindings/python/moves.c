@@ -71,8 +71,7 @@ static bool store_swapped(PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
 
 /* NumPy stores the values that a double or the runtime's types cannot describe. */
 static bool read_value(PyObject *value, PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
-  const bool known = descr->type_num < NPY_NTYPES_LEGACY &&
-                     strchr("biuf", descr->kind);
+  const bool known = descr->type_num < NPY_NTYPES_LEGACY && strchr("biuf", descr->kind);
   const bool exact = descr->kind != 'f' && PyDataType_ELSIZE(descr) == 8 && PyIndex_Check(value);
   if (known && !exact) {
     op->value = PyFloat_AsDouble(value);

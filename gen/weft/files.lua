@@ -59,8 +59,13 @@ end
 ---@return {path: string}
 function files.scratch(parent)
   parent = parent or os.getenv("TMPDIR") or "/tmp"
-  local path = fail.unless("cannot write in " .. parent, host.make_temporary_folder(parent .. "/.weft"))
-  return setmetatable({ path = path }, { __close = function() host.remove_tree(path) end })
+  local path =
+    fail.unless("cannot write in " .. parent, host.make_temporary_folder(parent .. "/.weft"))
+  return setmetatable({ path = path }, {
+    __close = function()
+      host.remove_tree(path)
+    end,
+  })
 end
 
 --- Writes every file or none. Those that already hold the right bytes keep their dates.
@@ -79,7 +84,10 @@ function files.replace(folder, contents)
     end
   end
   for _, name in ipairs(changed) do
-    fail.unless("cannot write " .. name, os.rename(scratch.path .. "/" .. name, folder .. "/" .. name))
+    fail.unless(
+      "cannot write " .. name,
+      os.rename(scratch.path .. "/" .. name, folder .. "/" .. name)
+    )
   end
 end
 

@@ -94,16 +94,20 @@ function stock.tiles(target)
     local sized = a == ONE or not (kind == "copy" or kind == "fill" or kind == "repeat")
     local args = { width = sized and width or nil }
     if kind == "interleave" or kind == "deinterleave" then
-      args.inner_src, args.inner_dst = kind == "interleave" and width or a * width, kind == "interleave" and a * width or width
+      args.inner_src, args.inner_dst =
+        kind == "interleave" and width or a * width, kind == "interleave" and a * width or width
     end
-    specs[#specs + 1] = { key = { kind = kind, vector = vector, width = width, a = a, b = b or 0 }, args = args }
+    specs[#specs + 1] =
+      { key = { kind = kind, vector = vector, width = width, a = a, b = b or 0 }, args = args }
   end
   if target.vector == 0 then
     add("copy", 0, 1, MEMCPY)
     for _, piece in ipairs({ 1, 2, 4, 8, 16 }) do
       add_elements(add, 0, piece, piece == 16)
     end
-    add_zips(add, 0, function() return 4 end)
+    add_zips(add, 0, function()
+      return 4
+    end)
   else
     add_vector_tiles(add, target.vector, true)
   end

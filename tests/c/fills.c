@@ -56,7 +56,8 @@ Test(fills, values_round_to_nearest_even) {
 Test(fills, f32_agrees_with_the_compiler) {
   rng r = {1};
   for (int i = 0; i < 2000; i++) {
-    const double value = ldexp((double)between(&r, -(1 << 26), 1 << 26), (int)between(&r, -180, 99));
+    const double value =
+        ldexp((double)between(&r, -(1 << 26), 1 << 26), (int)between(&r, -180, 99));
     const float expected = (float)value;
     uint64_t bits;
     store(WEFT_F32, OP(WEFT_PAD, .value = value), &bits, NULL);

@@ -34,8 +34,8 @@ static void expect_chain(int kernels, weft_tensor tensor, const weft_op *ops, in
 }
 
 static weft_op every_other(int axis, int first) {
-  weft_op op = OP(WEFT_SLICE, .start = L(0, 0, 0, 0), .stop = L(999, 999, 999, 999),
-                  .step = L(1, 1, 1, 1));
+  weft_op op =
+      OP(WEFT_SLICE, .start = L(0, 0, 0, 0), .stop = L(999, 999, 999, 999), .step = L(1, 1, 1, 1));
   op.start.at[axis] = first;
   op.step.at[axis] = 2;
   return op;

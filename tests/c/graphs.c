@@ -39,7 +39,8 @@ Test(graphs, strided_tensors_and_operators_in_any_order) {
   weft_graph *graph = weft_graph_create();
   const int x = input(graph, VIEW(U8, L(2, 2), L(4, -2)));
   const int t = inferred(graph, WEFT_ROLE_TRANSIENT);
-  const int y = declare(graph, (weft_decl){"y", WEFT_ROLE_OUTPUT, .tensor = VIEW(U8, L(2, 2), L(3, 1))});
+  const int y =
+      declare(graph, (weft_decl){"y", WEFT_ROLE_OUTPUT, .tensor = VIEW(U8, L(2, 2), L(3, 1))});
   add(graph, turn("second", &t, &y));
   add(graph, turn("first", &x, &t));
   compile(graph, fused);

@@ -30,7 +30,8 @@ static int new_tensor(model *m, weft_role role, weft_tensor tensor) {
 }
 
 static int new_transient(model *m, weft_list shape) {
-  return new_tensor(m, WEFT_ROLE_TRANSIENT, (weft_tensor){m->tensors[0].tensor.dtype, .shape = shape});
+  return new_tensor(m, WEFT_ROLE_TRANSIENT,
+                    (weft_tensor){m->tensors[0].tensor.dtype, .shape = shape});
 }
 
 /* Copies between a tensor and the window of `whole` that starts at `first` on `axis`. */
@@ -52,7 +53,8 @@ static bool draw_move(model *m, node *n) {
   p.dst.dtype = p.src.dtype;
   if (!random_op(&m->r, n->op.kind, &p.src.shape, &p.op, &p.dst.shape)) return false;
   double count = 1;
-  for (int k = 0; k < p.dst.shape.count; k++) count *= (double)(p.dst.shape.at[k] + !p.dst.shape.at[k]);
+  for (int k = 0; k < p.dst.shape.count; k++)
+    count *= (double)(p.dst.shape.at[k] + !p.dst.shape.at[k]);
   if (count > MOST_ELEMENTS) return false;
   p.op.value = (double)between(&m->r, 1, 2); /* so that two pads often agree */
   n->op = p.op;
@@ -69,7 +71,9 @@ static void draw_split(model *m, node *n, int axis, int parts) {
   n->op.sizes = even ? NULL : n->sizes;
   for (int64_t i = 0, first = 0; i < parts; first += n->sizes[i++]) {
     const int64_t left = extent - first;
-    shape.at[axis] = n->sizes[i] = even ? extent / parts : i + 1 < parts ? between(&m->r, 0, left) : left;
+    shape.at[axis] = n->sizes[i] = even            ? extent / parts
+                                   : i + 1 < parts ? between(&m->r, 0, left)
+                                                   : left;
     n->outputs[i] = new_transient(m, shape);
     copy_window(m, n->inputs[0], n->outputs[i], axis, first, false);
   }
@@ -113,7 +117,8 @@ static bool draw_node(model *m, node *n, bool chain) {
   if (count_of(shape) > MOST_ELEMENTS) return false;
   const int axis = (int)between(&m->r, 0, shape->count - 1);
   n->op.axis = one_in(&m->r, 2) ? axis : axis - shape->count;
-  (n->op.kind == WEFT_CONCAT ? draw_concat : draw_split)(m, n, axis, (int)between(&m->r, 1, MOST_PARTS));
+  (n->op.kind == WEFT_CONCAT ? draw_concat : draw_split)(m, n, axis,
+                                                         (int)between(&m->r, 1, MOST_PARTS));
   return true;
 }
 
@@ -131,7 +136,8 @@ static void draw_model(model *m, bool chain) {
   }
   for (int id = 0; id < m->tensor_count; id++) {
     const bool wanted = id == m->tensor_count - 1 || (!chain && one_in(&m->r, 8) == m->read[id]);
-    if (wanted && m->tensors[id].role == WEFT_ROLE_TRANSIENT) m->tensors[id].role = WEFT_ROLE_OUTPUT;
+    if (wanted && m->tensors[id].role == WEFT_ROLE_TRANSIENT)
+      m->tensors[id].role = WEFT_ROLE_OUTPUT;
   }
 }
 

@@ -20,9 +20,14 @@ local MOST_SAMPLE_BYTES = 8 << 20
 ---@return Problem
 local function sample_of(kernel)
   local samples = table.move(kernel.samples, 1, kernel.leading, 1, {})
-  table.sort(samples, function(a, b) return a.bytes < b.bytes end)
+  table.sort(samples, function(a, b)
+    return a.bytes < b.bytes
+  end)
   for i = kernel.leading + 1, #kernel.samples do
-    samples[1] = samples[1].bytes > MOST_SAMPLE_BYTES and kernel.samples[i].bytes < samples[1].bytes and kernel.samples[i] or samples[1]
+    samples[1] = samples[1].bytes > MOST_SAMPLE_BYTES
+        and kernel.samples[i].bytes < samples[1].bytes
+        and kernel.samples[i]
+      or samples[1]
   end
   local chosen = samples[1]
   for _, sample in ipairs(samples) do
@@ -39,13 +44,20 @@ end
 ---@return table[] results, integer wrong
 local function try_all(lib, isas, seconds, show)
   local scratch <close> = files.scratch()
-  local loaded = fail.unless("cannot load the kernels", host.load_library(compile.library(lib, generate.chosen(isas), scratch.path)))
+  local loaded = fail.unless(
+    "cannot load the kernels",
+    host.load_library(compile.library(lib, generate.chosen(isas), scratch.path))
+  )
   local results, wrong = {}, 0
   for _, kernel in ipairs(lib.kernels) do
     local sample = sample_of(kernel)
     for _, isa in ipairs(isas) do
-      local result = fail.unless(kernel.name, host.try_kernel(loaded, sample.signature, sample.fill, isa, seconds))
-      result.name, result.tier, result.signature, result.bytes = kernel.name, kernel.tier, sample.signature, sample.bytes
+      local result = fail.unless(
+        kernel.name,
+        host.try_kernel(loaded, sample.signature, sample.fill, isa, seconds)
+      )
+      result.name, result.tier, result.signature, result.bytes =
+        kernel.name, kernel.tier, sample.signature, sample.bytes
       results[#results + 1], wrong = result, wrong + (result.right and 0 or 1)
       show(result)
     end
@@ -69,7 +81,14 @@ function trial.check(options)
   local lib = load.library(options)
   local format = name_column(lib) .. "  %-6s  %-8s  %s"
   local results, wrong = try_all(lib, fail.unless("check", host.usable_isas()), 0, function(result)
-    print(format:format(result.name, result.tier, result.isa, result.right and "ok" or "WRONG: " .. result.signature))
+    print(
+      format:format(
+        result.name,
+        result.tier,
+        result.isa,
+        result.right and "ok" or "WRONG: " .. result.signature
+      )
+    )
   end)
   print(("%d kernels, %d checks, %d wrong"):format(#lib.kernels, #results, wrong))
   return wrong > 0 and 1 or 0
@@ -82,23 +101,48 @@ function trial.bench(options)
   local format, logs = name_column(lib) .. "  %-6s  %-8s %11s %11s %11s %8s", {}
   local say = options.json and function() end or print
   say(format:format("kernel", "tier", "isa", "bytes", "kernel us", "memcpy us", "memcpys"))
-  local results, wrong = try_all(lib, { fail.unless("bench", host.usable_isas())[1] }, SECONDS_EACH, function(result)
-    local cells = { "WRONG", "", "" }
-    if result.right then
-      result.memcpys = result.seconds / result.memcpy_seconds
-      logs[#logs + 1] = result.bytes > 0 and math.log(result.memcpys) or nil
-      cells = { ("%.2f"):format(1e6 * result.seconds), ("%.2f"):format(1e6 * result.memcpy_seconds), ("%.2f"):format(result.memcpys) }
+  local results, wrong = try_all(
+    lib,
+    { fail.unless("bench", host.usable_isas())[1] },
+    SECONDS_EACH,
+    function(result)
+      local cells = { "WRONG", "", "" }
+      if result.right then
+        result.memcpys = result.seconds / result.memcpy_seconds
+        logs[#logs + 1] = result.bytes > 0 and math.log(result.memcpys) or nil
+        cells = {
+          ("%.2f"):format(1e6 * result.seconds),
+          ("%.2f"):format(1e6 * result.memcpy_seconds),
+          ("%.2f"):format(result.memcpys),
+        }
+      end
+      say(format:format(result.name, result.tier, result.isa, result.bytes, table.unpack(cells)))
+      io.stdout:flush()
     end
-    say(format:format(result.name, result.tier, result.isa, result.bytes, table.unpack(cells)))
-    io.stdout:flush()
-  end)
+  )
   local total = 0
   for _, log in ipairs(logs) do
     total = total + log
   end
-  say(#logs > 0 and ("geometric mean: %.2f memcpys"):format(math.exp(total / #logs)) or "there are no kernels to time")
+  say(
+    #logs > 0 and ("geometric mean: %.2f memcpys"):format(math.exp(total / #logs))
+      or "there are no kernels to time"
+  )
   if options.json then
-    print(json.encode(results, { indent = true, keyorder = { "name", "tier", "isa", "signature", "bytes", "right", "seconds", "memcpy_seconds", "memcpys" } }))
+    print(json.encode(results, {
+      indent = true,
+      keyorder = {
+        "name",
+        "tier",
+        "isa",
+        "signature",
+        "bytes",
+        "right",
+        "seconds",
+        "memcpy_seconds",
+        "memcpys",
+      },
+    }))
   end
   return wrong > 0 and 1 or 0
 end

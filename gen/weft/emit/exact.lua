@@ -71,7 +71,15 @@ local function print_pass(target, name, pass)
   pass_on(used.fill, "uint64_t fill", "fill")
   local call = ("%s(%s);"):format(name, table.concat(arguments, ", "))
   for k = #pass.loops, 1, -1 do
-    call = block(("for (int64_t i%d = 0; i%d < %s; i%d++)"):format(k, k, pass.loops[k].count or "slab.count", k), call)
+    call = block(
+      ("for (int64_t i%d = 0; i%d < %s; i%d++)"):format(
+        k,
+        k,
+        pass.loops[k].count or "slab.count",
+        k
+      ),
+      call
+    )
   end
   return tile.define(target, name, table.concat(parameters, ", "), body), call
 end
@@ -82,15 +90,25 @@ end
 ---@return string
 local function print_slabs(schedule, calls)
   local cut = schedule.cut
-  local lines, outside, src_terms, dst_terms = {}, {}, { { "slab.at", cut.src } }, { { "slab.at", cut.dst } }
+  local lines, outside, src_terms, dst_terms =
+    {}, {}, { { "slab.at", cut.src } }, { { "slab.at", cut.dst } }
   local inside = schedule.indices
   for k, axis in ipairs(schedule.axes) do
     local total, index, folded = axis.before + axis.extent + axis.after, "o" .. k, "o" .. k
     inside = inside // total
-    lines[#lines + 1] = ("const int64_t %s = slab.index%s%s;"):format(index, inside > 1 and " / " .. inside or "", k > 1 and " % " .. total or "")
+    lines[#lines + 1] = ("const int64_t %s = slab.index%s%s;"):format(
+      index,
+      inside > 1 and " / " .. inside or "",
+      k > 1 and " % " .. total or ""
+    )
     if total > axis.extent then
       folded = "p" .. k
-      lines[#lines + 1] = ("const int64_t %s WEFT_UNUSED = weft_fold(WEFT_%s, %s, %d);"):format(folded, axis.border:upper(), text.plus(index, -axis.before), axis.extent)
+      lines[#lines + 1] = ("const int64_t %s WEFT_UNUSED = weft_fold(WEFT_%s, %s, %d);"):format(
+        folded,
+        axis.border:upper(),
+        text.plus(index, -axis.before),
+        axis.extent
+      )
       outside[#outside + 1] = axis.border == "constant" and folded .. " < 0" or nil
     end
     table.insert(src_terms, { folded, axis.src })
@@ -98,12 +116,21 @@ local function print_slabs(schedule, calls)
   end
   lines[#lines + 1] = ("dst = %s;"):format(sum("output", dst_terms))
   if #outside > 0 then
-    lines[#lines + 1] = block(("if (%s)"):format(table.concat(outside, " || ")), { table.concat(calls[false], "\n"), "continue;" })
+    lines[#lines + 1] = block(
+      ("if (%s)"):format(table.concat(outside, " || ")),
+      { table.concat(calls[false], "\n"), "continue;" }
+    )
   end
   lines[#lines + 1] = ("src = %s;"):format(sum("input", src_terms))
   lines[#lines + 1] = table.concat(calls[true], "\n")
-  return text.template("slabs.c", { indices = schedule.indices, grains = schedule.grains, count = cut.count, grain = cut.period,
-    most = math.min(schedule.most, schedule.grains), body = lines })
+  return text.template("slabs.c", {
+    indices = schedule.indices,
+    grains = schedule.grains,
+    count = cut.count,
+    grain = cut.period,
+    most = math.min(schedule.most, schedule.grains),
+    body = lines,
+  })
 end
 
 --- A line for each pass of a schedule.
@@ -118,12 +145,21 @@ function exact.describe(schedule)
     end
     local args = pass.args
     lines[i] = ("%s%s over %s x %s%s%s%s"):format(
-      pass.reads == "src" and "" or "border: ", tile.name(pass.key), args.outer or "slab", args.inner or "slab",
+      pass.reads == "src" and "" or "border: ",
+      tile.name(pass.key),
+      args.outer or "slab",
+      args.inner or "slab",
       #counts > 0 and ", inside loops of " .. table.concat(counts, " x ") or "",
-      args.ahead ~= 0 and ", prefetched" or "", args.stream ~= 0 and ", streamed" or "")
+      args.ahead ~= 0 and ", prefetched" or "",
+      args.stream ~= 0 and ", streamed" or ""
+    )
   end
   if schedule.indices * schedule.grains > 1 then
-    lines[#lines + 1] = ("slabs: %d x %d grains of %d"):format(schedule.indices, schedule.grains, schedule.cut.period)
+    lines[#lines + 1] = ("slabs: %d x %d grains of %d"):format(
+      schedule.indices,
+      schedule.grains,
+      schedule.cut.period
+    )
   end
   return lines
 end
@@ -146,8 +182,14 @@ function exact.define(target, symbol, kernel, schedule)
     body = { print_slabs(schedule, calls) }
   end
   body[#body + 1] = first and first.args.stream ~= 0 and "WEFT_FENCE();" or nil
-  local holes = { signature = kernel.signature, schedule = table.concat(exact.describe(schedule), "\n* "), tiles = table.concat(definitions, "\n\n"),
-    attribute = target.attribute, symbol = symbol, body = body }
+  local holes = {
+    signature = kernel.signature,
+    schedule = table.concat(exact.describe(schedule), "\n* "),
+    tiles = table.concat(definitions, "\n\n"),
+    attribute = target.attribute,
+    symbol = symbol,
+    body = body,
+  }
   return text.template("exact.c", holes)
 end
 

@@ -69,7 +69,10 @@ function tiles.copy(b, key, args)
     end
   end)
   body[#body + 1] = text.fill("${pieces}\n", { pieces = pieces })
-  return text.template("tile/copy.c", { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" })
+  return text.template(
+    "tile/copy.c",
+    { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" }
+  )
 end
 
 function tiles.fill(b, key, args)
@@ -80,7 +83,10 @@ function tiles.fill(b, key, args)
       b.target.store(b, plus("d", offset), fill_value(b, key.width), key.width)
     end
   end)
-  return text.template("tile/fill.c", { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" })
+  return text.template(
+    "tile/fill.c",
+    { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" }
+  )
 end
 
 tiles["repeat"] = function(b, key)
@@ -96,7 +102,11 @@ tiles["repeat"] = function(b, key)
     tail = target.lookup(b, nil, both, b:load(size, { "index + " .. size }, {}))
     holes.second = "step"
   end
-  for _, hole in ipairs({ { "first", "d", body }, { "middle", "d + x", body }, { "last", "d + last", tail } }) do
+  for _, hole in ipairs({
+    { "first", "d", body },
+    { "middle", "d + x", body },
+    { "last", "d + last", tail },
+  }) do
     target.store(b, hole[2], hole[3], size)
     holes[hole[1]] = b:take()
   end
@@ -130,7 +140,12 @@ local function unroll_block(b, key, args)
       values[#values + 1] = b:load(size, adjacent and { addresses[1] } or addresses, labels)
       lookup = lookup + 1
     end
-    b.target.store(b, plus("d", math.min(x, args.block - size)), b:gather(Builder.index(values), want), size)
+    b.target.store(
+      b,
+      plus("d", math.min(x, args.block - size)),
+      b:gather(Builder.index(values), want),
+      size
+    )
   end
 end
 
@@ -165,15 +180,30 @@ function tiles.shuffle(b, key, args)
   if args.index then
     unroll_block(b, key, args)
   elseif key.b == 0 then
-    b.target.store(b, ("d + weft_min(x, block - %d)"):format(size), look_up(b, key, 0, window, index), size)
-    b:statement(text.template("tile/lookups.c", { vector = size, windows = key.a * size // b.target.reach(size), bytes = key.a * size, body = b:take() }))
+    b.target.store(
+      b,
+      ("d + weft_min(x, block - %d)"):format(size),
+      look_up(b, key, 0, window, index),
+      size
+    )
+    b:statement(text.template("tile/lookups.c", {
+      vector = size,
+      windows = key.a * size // b.target.reach(size),
+      bytes = key.a * size,
+      body = b:take(),
+    }))
   else
     for i = 0, key.a * key.b <= size // 4 and key.a * key.b - 1 or -1 do -- these fit in registers
       b:name(index(i))
     end
     setup = table.concat(b:take(), "\n") .. "\n"
     for i = 0, key.b - 1 do
-      b.target.store(b, plus("d", i < key.b - 1 and i * size or "block - " .. size), look_up(b, key, i * key.a, window, index), size)
+      b.target.store(
+        b,
+        plus("d", i < key.b - 1 and i * size or "block - " .. size),
+        look_up(b, key, i * key.a, window, index),
+        size
+      )
     end
   end
   return setup .. text.template("tile/steps.c", { step = "band", unroll = "", body = b:take() })
@@ -196,7 +226,13 @@ function tiles.interleave(b, key, args)
   zip.build(b, key, joins and row or joined, joins and joined or row)
   local step = size // key.width
   local few = key.a * ((args.inner or math.huge) / step) <= 12
-  table.insert(locals, text.template("tile/steps.c", { step = step, unroll = few and "WEFT_UNROLL" or "", body = b:take() }))
+  table.insert(
+    locals,
+    text.template(
+      "tile/steps.c",
+      { step = step, unroll = few and "WEFT_UNROLL" or "", body = b:take() }
+    )
+  )
   return table.concat(locals, "\n")
 end
 tiles.deinterleave = tiles.interleave
@@ -214,31 +250,54 @@ local function rows_of(rows, name, cursor, at)
     stride = offset == (i - 1) * rows[2] and stride or nil
   end
   if stride then
-    return { block = ("%s.at * %d"):format(cursor, stride), tile = ("%s * %d + "):format(at, stride),
-      row = function(i) return math.type(i) and i * stride or ("(%s) * %d"):format(i, stride) end }
+    return {
+      block = ("%s.at * %d"):format(cursor, stride),
+      tile = ("%s * %d + "):format(at, stride),
+      row = function(i)
+        return math.type(i) and i * stride or ("(%s) * %d"):format(i, stride)
+      end,
+    }
   end
   local alias = name == "src_rows" and "from" or "to"
-  return { block = cursor .. ".base", tile = "", table = ("const int64_t *%s = %s + %s.phase + %s;"):format(alias, name, cursor, at),
-    row = function(i) return ("%s[%s]"):format(alias, i) end }
+  return {
+    block = cursor .. ".base",
+    tile = "",
+    table = ("const int64_t *%s = %s + %s.phase + %s;"):format(alias, name, cursor, at),
+    row = function(i)
+      return ("%s[%s]"):format(alias, i)
+    end,
+  }
 end
 
 function tiles.transpose(b, key, args)
-  local from, to = rows_of(args.src_rows, "src_rows", "top", "row"), rows_of(args.dst_rows, "dst_rows", "left", "col")
-  local stores = transpose.build(b, key, function(row) return plus("s", from.row(row)) end)
+  local from, to =
+    rows_of(args.src_rows, "src_rows", "top", "row"),
+    rows_of(args.dst_rows, "dst_rows", "left", "col")
+  local stores = transpose.build(b, key, function(row)
+    return plus("s", from.row(row))
+  end)
   local function store_all(store)
     for _, each in ipairs(stores) do
       store(b, plus(plus("d", to.row(each.col)), each.offset), each.value, each.bytes)
     end
     return b:take()
   end
-  local holes = { rows = key.a, cols = key.b, top = from.block, left = to.block, row = from.tile, col = to.tile,
-    tables = { from.table or to.table, from.table and to.table } }
+  local holes = {
+    rows = key.a,
+    cols = key.b,
+    top = from.block,
+    left = to.block,
+    row = from.tile,
+    col = to.tile,
+    tables = { from.table or to.table, from.table and to.table },
+  }
   if key.kind == "stream" then
     for _, each in ipairs(stores) do
       b:name(each.value)
     end
     holes.below, holes.here = from.row("depth + i"), from.row("i")
-    holes.load, holes.stream, holes.store = b:take(), store_all(b.target.stream), store_all(b.target.store)
+    holes.load, holes.stream, holes.store =
+      b:take(), store_all(b.target.stream), store_all(b.target.store)
     holes.body = text.template("tile/streamed_tile.c", holes)
   else
     holes.body = store_all(b.target.store)

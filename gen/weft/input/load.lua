@@ -33,11 +33,16 @@ local function read_recording(path, source, seen)
           hash = (hash ~ byte) * 0x100000001b3
         end
         local name = ("%s_%012x"):format(problem.signature:match("%a+"), hash >> 16)
-        table.insert(entries, { name = name, spec = { op = "recorded", where = where, problem = problem } })
+        table.insert(
+          entries,
+          { name = name, spec = { op = "recorded", where = where, problem = problem } }
+        )
       end
     end
   end
-  table.sort(entries, function(a, b) return a.name < b.name end)
+  table.sort(entries, function(a, b)
+    return a.name < b.name
+  end)
   return entries
 end
 
@@ -83,7 +88,11 @@ function load.library(options)
   for _, path in ipairs(options.inputs) do
     models = models + (is_model(path) and 1 or 0)
   end
-  fail.unless("--shape", models > 0 or #options.shape == 0, "it pins a model's input, and no input is a model")
+  fail.unless(
+    "--shape",
+    models > 0 or #options.shape == 0,
+    "it pins a model's input, and no input is a model"
+  )
   for _, path in ipairs(options.inputs) do
     local more
     if is_model(path) then

@@ -24,7 +24,9 @@ local model = {}
 ---@return string
 local function python()
   local beside = files.split(host.real_path("/proc/self/exe") or "") .. "/python3"
-  return os.getenv("WEFT_PYTHON") or host.file_kind(beside) and beside:find("/bin/") and not beside:find("^/usr/") and beside or "python3"
+  return os.getenv("WEFT_PYTHON")
+    or host.file_kind(beside) and beside:find("/bin/") and not beside:find("^/usr/") and beside
+    or "python3"
 end
 
 ---@param path string
@@ -34,7 +36,10 @@ function model.import(path, shapes)
   local scratch <close> = files.scratch()
   files.unpack("bindings/onnx/", scratch.path)
   local result = scratch.path .. "/result.json"
-  process.run_all({ { python(), "-B", scratch.path, result, path, table.unpack(shapes) } }, scratch.path)
+  process.run_all(
+    { { python(), "-B", scratch.path, result, path, table.unpack(shapes) } },
+    scratch.path
+  )
   local imported = json.decode(assert(files.read(result))) --[[@as Imported]]
   fail.unless(path, not imported.error, imported.error)
   return imported

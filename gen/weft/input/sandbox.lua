@@ -43,8 +43,16 @@ end
 ---@param names table<string, any>
 ---@return table
 local function environment(names)
-  local env = { assert = assert, error = error, ipairs = ipairs, pairs = sorted_pairs, select = select, tonumber = tonumber,
-    tostring = tostring, type = type }
+  local env = {
+    assert = assert,
+    error = error,
+    ipairs = ipairs,
+    pairs = sorted_pairs,
+    select = select,
+    tonumber = tonumber,
+    tostring = tostring,
+    type = type,
+  }
   for name, library in pairs({ math = math, string = string, table = table }) do
     env[name] = {}
     for key, value in pairs(library) do
@@ -57,7 +65,10 @@ local function environment(names)
   local known = text.sorted_keys(env)
   return setmetatable(env, {
     __index = function(_, name)
-      error(("%s is not defined in a manifest%s"):format(name, fail.suggest(tostring(name), known)), 0)
+      error(
+        ("%s is not defined in a manifest%s"):format(name, fail.suggest(tostring(name), known)),
+        0
+      )
     end,
   })
 end
@@ -73,11 +84,17 @@ function sandbox.run(path, source, names)
     line = sandbox.line()
     return problem
   end
-  host.limit(MAX_BYTES, MAX_SECONDS, ("weft: %s: it ran for over %d seconds\n"):format(path, MAX_SECONDS))
+  host.limit(
+    MAX_BYTES,
+    MAX_SECONDS,
+    ("weft: %s: it ran for over %d seconds\n"):format(path, MAX_SECONDS)
+  )
   local chunk, result = load(source, CHUNK, "t", environment(names))
   local ok = false
   if chunk then
-    debug.sethook(function() error("it ran for over 100 million instructions", 0) end, "", MAX_INSTRUCTIONS)
+    debug.sethook(function()
+      error("it ran for over 100 million instructions", 0)
+    end, "", MAX_INSTRUCTIONS)
     ok, result = xpcall(chunk, note_line)
     debug.sethook()
   end

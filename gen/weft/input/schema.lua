@@ -11,7 +11,8 @@ local schema = {}
 
 ---@type Reader
 local function integer(value)
-  return type(value) == "number" and math.tointeger(value) or nil, "a whole number that fits in 64 bits"
+  return type(value) == "number" and math.tointeger(value) or nil,
+    "a whole number that fits in 64 bits"
 end
 
 ---@type Reader
@@ -41,7 +42,8 @@ end
 ---@return Reader
 local function integer_or(word)
   return function(value)
-    return value == word and word or integer(value), ('a whole number that fits in 64 bits, or "%s"'):format(word)
+    return value == word and word or integer(value),
+      ('a whole number that fits in 64 bits, or "%s"'):format(word)
   end
 end
 
@@ -57,7 +59,8 @@ local function list_of(item, most, lone)
       count = count + 1
       local clean, wanted = item(value[count])
       if clean == nil or count > most then
-        return nil, clean == nil and "a list in which each item is " .. wanted or "a list of at most " .. most
+        return nil,
+          clean == nil and "a list in which each item is " .. wanted or "a list of at most " .. most
       end
       copy[count] = clean
     end
@@ -68,7 +71,11 @@ end
 local MANY = 1 << 20
 local per_axis, bounds = list_of(integer, 16), list_of(integer_or("open"), 16)
 local dtype = one_of(host.dtypes)
-local blocks = { block = integer, ["mode?"] = one_of({ "dcr", "crd" }), ["layout?"] = one_of({ "nchw", "nhwc" }) }
+local blocks = {
+  block = integer,
+  ["mode?"] = one_of({ "dcr", "crd" }),
+  ["layout?"] = one_of({ "nchw", "nhwc" }),
+}
 
 --- A key that ends in "?" may be left out.
 ---@type table<string, table<string, Reader>>
@@ -77,7 +84,12 @@ schema.operators = {
   depth_to_space = blocks,
   space_to_depth = blocks,
   tile = { repeats = per_axis },
-  pad = { before = per_axis, after = per_axis, ["mode?"] = one_of(table.move(host.borders, 1, 5, 1, {})), ["value?"] = number },
+  pad = {
+    before = per_axis,
+    after = per_axis,
+    ["mode?"] = one_of(table.move(host.borders, 1, 5, 1, {})),
+    ["value?"] = number,
+  },
   reshape = { out_shape = per_axis },
   expand = { out_shape = per_axis },
   slice = { ["start?"] = bounds, ["stop?"] = bounds, ["step?"] = per_axis },
@@ -86,13 +98,27 @@ schema.operators = {
 }
 
 --- What an operator takes besides, as an entry of its own and as a node of a graph.
-schema.alone = { dtype = dtype, shape = list_of(integer_or("?"), 16), ["strides?"] = per_axis, ["out_strides?"] = per_axis, ["name?"] = name }
-schema.wired = { from = list_of(name, MANY, true), to = list_of(name, MANY, true), ["name?"] = name }
+schema.alone = {
+  dtype = dtype,
+  shape = list_of(integer_or("?"), 16),
+  ["strides?"] = per_axis,
+  ["out_strides?"] = per_axis,
+  ["name?"] = name,
+}
+schema.wired =
+  { from = list_of(name, MANY, true), to = list_of(name, MANY, true), ["name?"] = name }
 
 ---@type table<string, table<string, Reader>>
 schema.tensors = {
-  input = { name = name, dtype = dtype, shape = per_axis, ["strides?"] = per_axis,
-    ["scale?"] = list_of(number, MANY, true), ["zero_point?"] = list_of(integer, MANY, true), ["axis?"] = integer },
+  input = {
+    name = name,
+    dtype = dtype,
+    shape = per_axis,
+    ["strides?"] = per_axis,
+    ["scale?"] = list_of(number, MANY, true),
+    ["zero_point?"] = list_of(integer, MANY, true),
+    ["axis?"] = integer,
+  },
   output = { name = name, ["dtype?"] = dtype, ["shape?"] = per_axis, ["strides?"] = per_axis },
 }
 
@@ -114,14 +140,21 @@ function schema.read(where, given, ...)
     unknown[tostring(key)] = not readers[key] or nil
   end
   for _, key in ipairs(text.sorted_keys(unknown)) do
-    fail.with("%s: unknown key %s%s; the keys are %s", where, key:sub(1, 40), fail.suggest(key, keys), table.concat(keys, ", "))
+    fail.with(
+      "%s: unknown key %s%s; the keys are %s",
+      where,
+      key:sub(1, 40),
+      fail.suggest(key, keys),
+      table.concat(keys, ", ")
+    )
   end
   local copy = {}
   for _, key in ipairs(keys) do
     if given[key] ~= nil then
       local value, wanted = readers[key](given[key])
       if value == nil then
-        local shown = type(given[key]) == "table" and "" or ", not " .. tostring(given[key]):sub(1, 40)
+        local shown = type(given[key]) == "table" and ""
+          or ", not " .. tostring(given[key]):sub(1, 40)
         fail.with("%s: %s must be %s%s", where, key, wanted, shown)
       end
       copy[key] = value

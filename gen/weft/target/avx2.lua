@@ -42,7 +42,11 @@ function avx2.load(b, size, address, count)
   elseif count == size then
     return b:op(size, spell(size, "@_loadu_si#((const void *)(%s))"):format(address))
   elseif count > 16 then
-    return avx2.join(b, avx2.load(b, 16, address, 16), avx2.load(b, 16, address .. " + 16", count - 16))
+    return avx2.join(
+      b,
+      avx2.load(b, 16, address, 16),
+      avx2.load(b, 16, address .. " + 16", count - 16)
+    )
   elseif count == 12 then
     local last = portable.load(b, 4, address .. " + 8", 4)
     return b:op(16, "_mm_insert_epi32(%s, (int)%s, 2)", avx2.load(b, 16, address, 8), last)
@@ -58,7 +62,12 @@ function avx2.store(b, address, value, count)
     b:statement(spell(count, "@_storeu_si#((void *)(%s), %%s);"):format(address), value)
   elseif count > 16 then
     avx2.store(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value), 16)
-    avx2.store(b, address .. " + 16", b:op(16, "_mm256_extracti128_si256(%s, 1)", value), count - 16)
+    avx2.store(
+      b,
+      address .. " + 16",
+      b:op(16, "_mm256_extracti128_si256(%s, 1)", value),
+      count - 16
+    )
   else
     if count >= 8 then
       b:statement(("_mm_storel_epi64((void *)(%s), %%s);"):format(address), value)
@@ -77,7 +86,11 @@ end
 function avx2.splat(b, size, scalar)
   local bits = 8 * scalar.size
   local suffix = bits == 64 and size < 64 and "x" or ""
-  return b:op(size, spell(size, ("@_set1_epi%d%s((int%d_t)%%s)"):format(bits, suffix, bits)), scalar)
+  return b:op(
+    size,
+    spell(size, ("@_set1_epi%d%s((int%d_t)%%s)"):format(bits, suffix, bits)),
+    scalar
+  )
 end
 
 function avx2.join(b, low, high)
@@ -85,7 +98,12 @@ function avx2.join(b, low, high)
 end
 
 function avx2.zip(b, x, y, grain, high)
-  return b:op(x.size, spell(x.size, ("@_unpack%s_epi%d(%%s, %%s)"):format(high and "hi" or "lo", 8 * grain)), x, y)
+  return b:op(
+    x.size,
+    spell(x.size, ("@_unpack%s_epi%d(%%s, %%s)"):format(high and "hi" or "lo", 8 * grain)),
+    x,
+    y
+  )
 end
 
 ---@param b Builder
@@ -93,7 +111,9 @@ end
 ---@param pattern Labels
 ---@return Value
 local function shuffle_lanes(b, x, pattern)
-  if Builder.follows(pattern, function(p) return p end) then
+  if Builder.follows(pattern, function(p)
+    return p
+  end) then
     return x
   end
   local index = {}
@@ -153,7 +173,12 @@ end
 function avx2.permute2(b, x, y, pattern)
   local lanes = Builder.coarsen(pattern, 16)
   if lanes then
-    return b:op(32, ("_mm256_permute2x128_si256(%%s, %%s, 0x%d%d)"):format(lanes[2], lanes[1]), x, y)
+    return b:op(
+      32,
+      ("_mm256_permute2x128_si256(%%s, %%s, 0x%d%d)"):format(lanes[2], lanes[1]),
+      x,
+      y
+    )
   end
   local words, count = Builder.coarsen(pattern, 4), x.size // 4
   for i, word in ipairs(words or {}) do -- each lane takes two words of x and the same way two of y
@@ -199,7 +224,8 @@ end
 
 function avx2.lookup(b, base, window, index)
   local found = b:op(window.size, spell(window.size, "@_shuffle_epi8(%s, %s)"), window, index)
-  return base and b:op(base.size, spell(base.size, "@_blendv_epi8(%s, %s, %s)"), found, base, index) or found
+  return base and b:op(base.size, spell(base.size, "@_blendv_epi8(%s, %s, %s)"), found, base, index)
+    or found
 end
 
 return avx2

@@ -3,7 +3,10 @@ local Builder = require("weft.vector.builder")
 local avx2 = require("weft.target.avx2")
 
 ---@class Avx512: Avx2
-local avx512 = setmetatable({ name = "avx512", vector = 64, attribute = "WEFT_AVX512 " }, { __index = avx2 })
+local avx512 = setmetatable(
+  { name = "avx512", vector = 64, attribute = "WEFT_AVX512 " },
+  { __index = avx2 }
+)
 
 function avx512.reach(size)
   return size == 64 and 64 or 16
@@ -77,7 +80,9 @@ function avx512.lookup(b, base, window, index)
     return avx2.lookup(b, base, window, index)
   end
   local found = b:op(64, "_mm512_permutexvar_epi8(%s, %s)", index, window)
-  return base and b:op(64, "_mm512_mask_blend_epi8(_mm512_movepi8_mask(%s), %s, %s)", index, found, base) or found
+  return base
+      and b:op(64, "_mm512_mask_blend_epi8(_mm512_movepi8_mask(%s), %s, %s)", index, found, base)
+    or found
 end
 
 return avx512

@@ -28,7 +28,12 @@ end
 ---@return Value
 local function in_units(b, name, grain, x, y)
   local operand = cast("%s", 1, grain)
-  return b:op(16, cast(("%s_u%d(%s, %s)"):format(name, 8 * grain, operand, operand), grain, 1), x, y)
+  return b:op(
+    16,
+    cast(("%s_u%d(%s, %s)"):format(name, 8 * grain, operand, operand), grain, 1),
+    x,
+    y
+  )
 end
 
 ---@param b Builder
@@ -68,7 +73,8 @@ function neon.store(b, address, value, count)
       b:statement(("vst1_u8(%s, vget_low_u8(%%s));"):format(address), value)
     end
     if count % 8 == 4 then
-      local last = b:op(4, ("vgetq_lane_u32(%s, %d)"):format(cast("%s", 1, 4), count // 8 * 2), value)
+      local last =
+        b:op(4, ("vgetq_lane_u32(%s, %d)"):format(cast("%s", 1, 4), count // 8 * 2), value)
       portable.store(b, count == 4 and address or address .. " + 8", last, 4)
     end
   end
@@ -94,7 +100,11 @@ end
 function neon.permute2(b, x, y, pattern)
   for _, grain in ipairs({ 4, 2, 1 }) do
     for odd = 0, 1 do
-      if Builder.follows(pattern, function(p) return (p // grain * 2 + odd) * grain + p % grain end) then
+      if
+        Builder.follows(pattern, function(p)
+          return (p // grain * 2 + odd) * grain + p % grain
+        end)
+      then
         return in_units(b, ("vuzp%dq"):format(odd + 1), grain, x, y)
       end
     end

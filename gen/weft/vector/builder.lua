@@ -27,7 +27,8 @@ Builder.__index = Builder
 ---@param target Target
 ---@return Builder
 function Builder.new(target)
-  local fields = { target = target, constants = {}, lines = {}, known = {}, arrays = {}, ids = 0, names = 0 }
+  local fields =
+    { target = target, constants = {}, lines = {}, known = {}, arrays = {}, ids = 0, names = 0 }
   return setmetatable(fields, Builder)
 end
 
@@ -57,7 +58,10 @@ function Builder:array(grain, items)
   local key = grain .. braces
   if not self.arrays[key] then
     self.arrays[key] = "k" .. #self.constants
-    table.insert(self.constants, ("static const uint%d_t %s[] = %s;"):format(8 * grain, self.arrays[key], braces))
+    table.insert(
+      self.constants,
+      ("static const uint%d_t %s[] = %s;"):format(8 * grain, self.arrays[key], braces)
+    )
   end
   return self.arrays[key]
 end
@@ -194,7 +198,11 @@ end
 function Builder:pair(x, y, pattern)
   for _, grain in ipairs({ 8, 4, 2, 1 }) do
     for _, high in ipairs({ false, true }) do
-      if Builder.follows(pattern, function(p) return zipped(p, x.size, grain, high) end) then
+      if
+        Builder.follows(pattern, function(p)
+          return zipped(p, x.size, grain, high)
+        end)
+      then
         return self.target.zip(self, x, y, grain, high)
       end
     end

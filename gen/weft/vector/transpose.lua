@@ -44,7 +44,12 @@ local function load_rows(b, shape, source)
       addresses[piece + 1] = source((at(piece * shape.cols)))
     end
     local held = pieces * shape.cols
-    local packed = b:load(shape.size, addresses, elements(shape, held, shape.width, at), shape.cols * shape.width)
+    local packed = b:load(
+      shape.size,
+      addresses,
+      elements(shape, held, shape.width, at),
+      shape.cols * shape.width
+    )
     values[r + 1] = b:gather(Builder.index({ packed }), elements(shape, held, shape.slot, at))
   end
   return values
@@ -89,7 +94,12 @@ local function columns(b, shape, source)
   end
   local index, result = Builder.index(values), {}
   for col = 0, shape.cols - 1 do
-    result[col + 1] = b:gather(index, elements(shape, shape.rows, shape.width, function(row) return row, col end))
+    result[col + 1] = b:gather(
+      index,
+      elements(shape, shape.rows, shape.width, function(row)
+        return row, col
+      end)
+    )
   end
   return result
 end
@@ -105,9 +115,14 @@ function transpose.build(b, key, source)
   local shape = { size = key.vector, width = key.width, slot = slot, rows = rows, cols = key.b }
   local parts, stores = key.a // rows, {}
   for part = 0, parts - 1 do
-    for col, value in ipairs(columns(b, shape, function(row) return source(part * rows + row) end)) do
+    for col, value in
+      ipairs(columns(b, shape, function(row)
+        return source(part * rows + row)
+      end))
+    do
       local bytes = rows * key.width
-      stores[(col - 1) * parts + part + 1] = { col = col - 1, offset = part * bytes, value = value, bytes = bytes }
+      stores[(col - 1) * parts + part + 1] =
+        { col = col - 1, offset = part * bytes, value = value, bytes = bytes }
     end
   end
   return stores

@@ -18,7 +18,13 @@ local function arrange(size, reach, grain, pick)
   for p = 0, reach // grain - 1 do
     local from, unit = pick(p)
     for lane = 0, size - 1, reach do
-      table.move(from, lane + unit * grain + 1, lane + (unit + 1) * grain, lane + p * grain + 1, labels)
+      table.move(
+        from,
+        lane + unit * grain + 1,
+        lane + (unit + 1) * grain,
+        lane + p * grain + 1,
+        labels
+      )
     end
   end
   return labels
@@ -37,7 +43,9 @@ local function odd_layouts(rows, reach, grain)
     for i = 0, units - 1 do
       holder[(i * ways + row) % units] = i
     end
-    first[t + 1] = arrange(size, reach, grain, function(p) return rows[row + 1], holder[p] end)
+    first[t + 1] = arrange(size, reach, grain, function(p)
+      return rows[row + 1], holder[p]
+    end)
     distance[row] = t
   end
   local bits = math.ceil(math.log(ways, 2))
