@@ -7,6 +7,7 @@ least time of each is kept. Lead is the best peer's time over Weft's.
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import importlib.util
 import json
 import math
@@ -47,10 +48,13 @@ def weft_route(module: Any, case: Case, x: Array, out: Array) -> Route:
             tensor = getattr(weft, link["op"])(tensor, **link["args"])
         program = module.Program(*graph._describe((tensor,)), True)
         return lambda: program(x, out=out)
-    # Spelt out as a user would, since unpacking a dict costs more than the call.
-    arguments = "".join(f"{key}={key}, " for key in case.args)
-    scope = {"call": getattr(module, case.op), "x": x, "out": out, **case.args}
-    route: Route = eval(f"lambda: call(x, {arguments}out=out)", scope)
+    return direct_call(getattr(module, case.op), x, out, case.args)
+
+
+def direct_call(function: Any, x: Any, out: Array, args: dict[str, Any]) -> Route:
+    """Spelt out as a user would, since unpacking a dict costs more than the call."""
+    arguments = "".join(f"{key}={key}, " for key in args)
+    route: Route = eval(f"lambda: call(x, {arguments}out=out)", {"call": function, "x": x, "out": out, **args})
     return route
 
 
@@ -97,7 +101,46 @@ def peers_of(case: Case, x: Array, out: Array, expected: Array) -> dict[str, Rou
     return right
 
 
-def race(case: Case, exact: Any, options: argparse.Namespace) -> dict[str, Any]:
+Contenders = tuple[dict[str, Route], dict[str, Route], Array, Array]
+
+
+def agrees(theirs: Array, ours: Array, case: Case) -> bool:
+    """Whether nearly all of a warp is within three levels in 255. Rims and ties may differ."""
+    shift = 128 * (case.dtype == "s8" and "out_dtype" not in case.args)
+    level = np.max(case.args.get("scale", 1)) / (255 if case.dtype[0] == "f" else 1)
+    difference = np.abs(theirs.reshape(ours.shape).astype(np.float32) - shift - ours)
+    return bool(np.mean(difference > 3 * level) < 0.02)
+
+
+def warp_contenders(case: Case, exact: Any, with_peers: bool) -> Contenders:
+    x = source = case.source()
+    args = {"dst_to_src": np.array(case.dst_to_src, np.float32).reshape(3, 3), **case.args}
+    given: Any = x
+    if args.get("format"):
+        # Flat chroma, since OpenCV repeats it where Weft interpolates, and no luma that clips.
+        height, width = case.shape[1:3]
+        source = np.concatenate([x[..., 0] // 2 + 64, np.full((1, height // 2, width), 120, np.uint8)], 1)
+        given = source[:, :height], source[:, height:].reshape(1, height // 2, width // 2, 2)
+    out = weft.warp(given, **args)
+    expected = out.copy()
+    routes = {tier: direct_call(module.warp, given, out, args) for tier, module in zip(TIERS, (exact, weft._weft), strict=True)}
+    out.fill(1)
+    if not agrees(routes["exact"](), expected, dataclasses.replace(case, dtype=case.dtype.replace("s8", "u8"))):
+        raise SystemExit(f"{case.name}: the exact and stock kernels disagree")
+    peers = {}
+    if with_peers:
+        import warp_peers
+
+        for name, route, theirs in warp_peers.routes(case, source, out):
+            route()
+            if agrees(theirs, expected, case):
+                peers[name] = route
+        if not peers:
+            raise SystemExit(f"{case.name}: no route through OpenCV agrees with Weft")
+    return routes, peers, out, expected
+
+
+def move_contenders(case: Case, exact: Any, with_peers: bool) -> Contenders:
     x = expected = case.source()
     for link in case.chain or [{"op": case.op, "args": case.args}]:
         expected = reference(link["op"], expected, link["args"])
@@ -109,7 +152,12 @@ def race(case: Case, exact: Any, options: argparse.Namespace) -> dict[str, Any]:
     for tier, route in routes.items():
         if not is_right(route, out, expected):
             raise SystemExit(f"{case.name}: the {tier} kernel gave a wrong answer")
-    peers = {} if options.no_peers else peers_of(case, x, out, expected)
+    return routes, peers_of(case, x, out, expected) if with_peers else {}, out, expected
+
+
+def race(case: Case, exact: Any, options: argparse.Namespace) -> dict[str, Any]:
+    contenders = warp_contenders if case.op == "warp" else move_contenders
+    routes, peers, out, expected = contenders(case, exact, not options.no_peers)
     source, target = expected.reshape(-1).view(np.uint8).data, out.reshape(-1).view(np.uint8).data
 
     def memcpy() -> None:

@@ -47,10 +47,19 @@ static bool find_exact(weft_plan *plan, const weft_table *table, const weft_sign
 static bool in_tier(const weft_family *family, weft_tier tier, const weft_signature *signature) {
   if (tier == WEFT_STOCK) return !family->pattern;
   if (!family->pattern || family->length != signature->length) return false;
+  bool open = false;
   for (size_t i = 0; i < family->length; i++) {
     if (family->pattern[i] != WEFT_ANY && family->pattern[i] != signature->at[i]) return false;
+    open |= family->pattern[i] == WEFT_ANY;
   }
-  return true;
+  return open == (tier == WEFT_FAMILY);
+}
+
+static weft_status try_stages(weft_plan *plan, const weft_family *family, weft_tier tier, weft_isa isa) {
+  while (isa != WEFT_ISA_BEST && !family->stages[isa]) isa = weft_isa_below(isa);
+  plan->stages = family->stages[isa];
+  plan->choice = (weft_choice){tier == WEFT_STOCK ? "warp" : family->name, tier, isa};
+  return plan->stages ? WEFT_OK : WEFT_NO_KERNEL;
 }
 
 static weft_status try_family(weft_plan *plan, const weft_family *family, weft_tier tier,
@@ -76,12 +85,12 @@ static weft_status find_kernel(weft_plan *plan, const weft_move *move,
   for (size_t t = 0; tables[t]; t++) {
     if (find_exact(plan, tables[t], signature, isa)) return WEFT_OK;
   }
-  for (weft_tier tier = WEFT_FAMILY; tier <= WEFT_STOCK; tier++) {
+  for (weft_tier tier = move ? WEFT_FAMILY : WEFT_EXACT; tier <= WEFT_STOCK; tier++) {
     for (size_t t = 0; tables[t]; t++) {
       for (size_t f = 0; f < tables[t]->family_count; f++) {
         const weft_family *family = &tables[t]->families[f];
         if (!in_tier(family, tier, signature)) continue;
-        const weft_status status = try_family(plan, family, tier, move, isa);
+        const weft_status status = move ? try_family(plan, family, tier, move, isa) : try_stages(plan, family, tier, isa);
         if (status != WEFT_NO_KERNEL) return status;
       }
     }
@@ -89,21 +98,15 @@ static weft_status find_kernel(weft_plan *plan, const weft_move *move,
   return WEFT_NO_KERNEL;
 }
 
-weft_status weft_plan_canonical(weft_plan **out, const weft_move *move, const weft_search *search,
-                                weft_error *error) {
+weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature, const weft_move *move,
+                              const weft_search *search, weft_error *error) {
   weft_isa isa;
   WEFT_TRY(weft_check_search(search, &isa, error));
-  weft_signature signature;
-  weft_sign(move, &signature);
-  weft_plan *plan = malloc(sizeof *plan + signature.length * sizeof(int64_t));
+  weft_plan *plan = malloc(sizeof *plan + signature->length * sizeof(int64_t));
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
-  *plan = (weft_plan){.src_range = weft_src_range(move),
-                      .dst_range = weft_dst_range(move),
-                      .src_offset = move->src_offset,
-                      .dst_offset = move->dst_offset,
-                      .fill = move->fill};
-  memcpy(plan->signature, signature.at, signature.length * sizeof(int64_t));
-  const weft_status status = find_kernel(plan, move, &signature, search->tables, isa);
+  *plan = (weft_plan){0};
+  memcpy(plan->signature, signature->at, signature->length * sizeof(int64_t));
+  const weft_status status = find_kernel(plan, move, signature, search->tables, isa);
   if (status == WEFT_OK) {
     *out = plan;
     return WEFT_OK;
@@ -111,8 +114,21 @@ weft_status weft_plan_canonical(weft_plan **out, const weft_move *move, const we
   free(plan);
   if (status == WEFT_NO_MEMORY) return WEFT_OUT_OF_MEMORY(error);
   char text[160];
-  weft_print_signature(signature.at, text, sizeof text);
+  weft_print_signature(signature->at, text, sizeof text);
   return WEFT_FAIL(error, status, "no table in the search has a kernel for \"%s\"", text);
+}
+
+weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const weft_search *search,
+                                weft_error *error) {
+  weft_signature signature;
+  weft_sign(move, &signature);
+  WEFT_TRY(weft_plan_problem(plan, &signature, move, search, error));
+  (*plan)->src_range = weft_src_range(move);
+  (*plan)->dst_range = weft_dst_range(move);
+  (*plan)->src_offset = move->src_offset;
+  (*plan)->dst_offset = move->dst_offset;
+  (*plan)->fill = move->fill;
+  return WEFT_OK;
 }
 
 weft_status weft_plan_move(weft_plan **plan, const weft_op *op, const weft_tensor *src,
@@ -134,7 +150,7 @@ void weft_plan_free(weft_plan *plan) {
 }
 
 weft_status weft_run_part(const weft_plan *plan, const void *src, void *dst, int part, int parts) {
-  if (!plan || part < 0 || part >= parts) return WEFT_INVALID;
+  if (!plan || plan->stages || part < 0 || part >= parts) return WEFT_INVALID;
   if (plan->dst_range.low == plan->dst_range.high) return WEFT_OK;
   if (!dst || (!src && plan->src_range.low != plan->src_range.high)) return WEFT_INVALID;
   if (weft_overlap(src, plan->src_range, dst, plan->dst_range)) return WEFT_OVERLAP;

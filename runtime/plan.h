@@ -6,6 +6,8 @@
 
 struct weft_plan {
   weft_kernel_fn *exact; /* or NULL, to run the schedule */
+  const weft_warp_stages *stages; /* for a warp, in place of both */
+  weft_layout layouts[2]; /* a warp's, which its signature forgets where there is one channel */
   weft_range src_range, dst_range;
   int64_t src_offset, dst_offset;
   uint64_t fill;
@@ -13,6 +15,10 @@ struct weft_plan {
   weft_choice choice;
   int64_t signature[];
 };
+
+/* Plans a problem. `move` is NULL for a warp. */
+weft_status weft_plan_problem(weft_plan **plan, const weft_signature *signature, const weft_move *move,
+                              const weft_search *search, weft_error *error);
 
 /* Plans a canonical move. */
 weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const weft_search *search,

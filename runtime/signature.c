@@ -3,8 +3,13 @@
  *     move 4 58:224:232:reflect:1:1 ...
  *
  * is the kind, the element's width, then extent:source stride:destination stride for each axis,
- * with :border:before:after on a padded one. */
-#include "move.h"
+ * with :border:before:after on a padded one.
+ *
+ *     warp u8:nhwc:1080:1920:3 f32:nchw:640:640:3 edge:linear:unclipped plain:bt601:limited
+ *
+ * is type:layout:height:width:channels for the source and the output, then the sampling, then the
+ * source's format. */
+#include "warp/warp.h"
 
 #include <stdio.h>
 
@@ -17,6 +22,31 @@ void weft_sign(const weft_move *move, weft_signature *signature) {
   signature->at[2] = move->rank;
   memcpy(signature->at + WEFT_SIGNATURE_HEAD, move->axes, (size_t)move->rank * sizeof(weft_axis));
   signature->length = WEFT_SIGNATURE_HEAD + WEFT_SIGNATURE_AXIS * (size_t)move->rank;
+}
+
+/* A warp's numbers after its kind. Those without words are extents. */
+static const struct {
+  const char *separator, *const *words;
+} warp_fields[] = {
+    {" ", weft_dtype_names}, {":", weft_layout_names}, {":", NULL}, {":", NULL}, {":", NULL},
+    {" ", weft_dtype_names}, {":", weft_layout_names}, {":", NULL}, {":", NULL}, {":", NULL},
+    {" ", weft_border_names}, {":", weft_interpolation_names}, {":", (const char *const[]){"unclipped", "clipped", NULL}},
+    {" ", weft_format_names}, {":", weft_yuv_names}, {":", (const char *const[]){"limited", "full", NULL}}};
+
+void weft_sign_warp(const weft_warp *warp, weft_signature *signature) {
+  const weft_image *src = &warp->src, *dst = &warp->dst;
+  const bool yuv = warp->format != WEFT_PLAIN;
+  const int64_t numbers[] = {WEFT_WARP_PROBLEM,
+      src->dtype, src->channels == 1 ? WEFT_NHWC : src->layout, src->height, src->width, src->channels,
+      dst->dtype, dst->channels == 1 ? WEFT_NHWC : dst->layout, dst->height, dst->width, dst->channels,
+      warp->border, warp->interpolation, warp->clip_horizon, warp->format, yuv ? warp->yuv : 0, yuv && warp->full_range};
+  memcpy(signature->at, numbers, sizeof numbers);
+  signature->length = WEFT_COUNT(numbers);
+}
+
+weft_warp weft_warp_of(const int64_t *n) {
+  return (weft_warp){{(weft_dtype)n[1], (weft_layout)n[2], n[3], n[4], n[5]}, {(weft_dtype)n[6], (weft_layout)n[7], n[8], n[9], n[10]},
+      (weft_border)n[11], (weft_interpolation)n[12], n[13], (weft_format)n[14], (weft_yuv)n[15], n[16]};
 }
 
 typedef struct printer {
@@ -35,8 +65,18 @@ static void put_number(printer *p, const char *separator, int64_t number) {
   put_word(p, separator, digits);
 }
 
+static size_t print_warp(printer *p, const int64_t *numbers) {
+  put_word(p, "", "warp");
+  for (int i = 0; i < WEFT_COUNT(warp_fields); i++) {
+    if (warp_fields[i].words) put_word(p, warp_fields[i].separator, warp_fields[i].words[numbers[i + 1]]);
+    else put_number(p, warp_fields[i].separator, numbers[i + 1]);
+  }
+  return p->length;
+}
+
 size_t weft_print_signature(const int64_t *numbers, char *text, size_t size) {
   printer p = {text, size, 0};
+  if (numbers[0] == WEFT_WARP_PROBLEM) return print_warp(&p, numbers);
   put_word(&p, "", kind_names[numbers[0]]);
   put_number(&p, " ", numbers[1]);
   for (int64_t k = 0; k < numbers[2]; k++) {
@@ -121,4 +161,17 @@ weft_status weft_parse_signature(const char *text, weft_move *move, weft_error *
   WEFT_TRY(check_axes(move, error));
   weft_canonicalise(move);
   return WEFT_OK;
+}
+
+weft_status weft_parse_warp(const char *text, weft_warp *warp, weft_error *error) {
+  int64_t numbers[1 + WEFT_COUNT(warp_fields)];
+  bool ok = take_word(&text, " \t", (const char *const[]){"warp", NULL}, numbers);
+  int i = 0;
+  for (; ok && i < WEFT_COUNT(warp_fields); i++) {
+    const char *separator = *warp_fields[i].separator == ':' ? ":" : " \t";
+    ok = warp_fields[i].words ? take_word(&text, separator, warp_fields[i].words, &numbers[i + 1]) : take_number(&text, separator, 0, &numbers[i + 1]);
+  }
+  if (!ok || text[strspn(text, " \t\r\n")]) return WEFT_REFUSE(error, "a warp's signature is wrong at field %d", i + ok);
+  *warp = weft_warp_of(numbers);
+  return weft_check_warp(warp, error);
 }

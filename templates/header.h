@@ -6,7 +6,7 @@
 #ifndef WEFT_LIBRARY_${library}_H
 #define WEFT_LIBRARY_${library}_H
 
-#include <weft/weft.h>
+#include <weft/warp.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,8 +1,8 @@
 set(WEFT_SWEEP "any;4000" CACHE STRING "The best instruction set to expect, and problems for each")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-add_library(support STATIC ${support_sources})
-target_include_directories(support PUBLIC support)
+add_library(support STATIC ${support_sources} ../gen/host/warp_reference.c)
+target_include_directories(support PUBLIC support ../gen/host)
 target_compile_definitions(support PUBLIC _DEFAULT_SOURCE)
 target_link_libraries(support PUBLIC Weft::weft)
 

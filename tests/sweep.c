@@ -44,6 +44,17 @@ static void sweep_listed(weft_isa isa) {
   tally(families >= open_entries * 9 / 10);
 }
 
+static void sweep_warps(weft_isa isa, int count, uint64_t seed) {
+  const weft_search search = {(const weft_table *const[]){&weft_stock, &weft_listed, NULL}, isa};
+  for (int i = 0; i < count; i++) {
+    rng r = {seed + (uint64_t)i};
+    const int listed = i % 4 ? -1 : i / 4 % LISTED_WARPS;
+    const weft_warp warp = listed < 0 ? random_warp(&r) : listed_warp(listed);
+    weft_choice choice;
+    tally(warp_is_right(&r, &warp, &search, &choice) && choice.isa == isa && (listed < 0 || choice.tier == (listed % 4 ? WEFT_EXACT : WEFT_FAMILY)));
+  }
+}
+
 /* The naive answer is the slow part, so all instruction sets and tiers share one. */
 static void sweep_large(const problem *p, const weft_isa *isas, int count) {
   const weft_table *const tables[] = {&weft_listed, &weft_stock, NULL};
@@ -75,9 +86,11 @@ int main(int argc, char **argv) {
             weft_isa_name(isas[0]));
     return 2;
   }
+  const int problems = (int)strtol(argv[2], NULL, 10);
+  const uint64_t seed = argc > 3 ? strtoull(argv[3], NULL, 10) << 32 : 0;
   for (int i = 0; i < count; i++) {
-    sweep_stock(isas[i], (int)strtol(argv[2], NULL, 10),
-                argc > 3 ? strtoull(argv[3], NULL, 10) << 32 : 0);
+    sweep_stock(isas[i], problems, seed);
+    sweep_warps(isas[i], problems / 2, seed);
     sweep_listed(isas[i]);
   }
   for (int i = 0; i < LARGE_PROBLEMS; i++) {

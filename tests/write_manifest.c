@@ -20,6 +20,12 @@ int main(int argc, char **argv) {
     const problem p = large_problem(i);
     print_entry(file, "large", i, &p, 0);
   }
+  for (int i = 0; i < LISTED_WARPS; i++) {
+    const weft_warp warp = listed_warp(i);
+    fprintf(file, "  warp%d = ", i);
+    print_warp(file, &warp, i % 4 == 0);
+    fputs(",\n", file);
+  }
   fputs("}\n", file);
   return fclose(file) != 0;
 }

@@ -83,6 +83,10 @@ extern PyMethodDef move_methods[];
 /* Whether an object is a tensor of a graph that is being built. */
 bool is_symbol(PyObject *object);
 
+/* warps.c and matrices.c */
+
+extern PyMethodDef warp_methods[], matrix_methods[];
+
 /* windows.c */
 
 extern PyMethodDef window_methods[];
@@ -98,8 +102,11 @@ extern PyTypeObject program_type;
 typedef struct packed_op {
   weft_op op;
   uint64_t stored;
+  weft_warp warp;
+  weft_warp_args args; /* its scale, bias, value and channels follow the struct */
 } packed_op;
 
 PyObject *pack_op(const weft_op *op, int width);
+PyObject *pack_warp(const weft_warp *warp, const weft_warp_args *args);
 
 #endif

@@ -14,6 +14,30 @@ PyObject *pack_op(const weft_op *op, int width) {
   return PyBytes_FromStringAndSize((const char *)&packed, sizeof packed);
 }
 
+PyObject *pack_warp(const weft_warp *warp, const weft_warp_args *args) {
+  const packed_op packed = {.op.kind = WEFT_WARP, .warp = *warp, .args = *args};
+  PyObject *bytes = PyBytes_FromStringAndSize((const char *)&packed, sizeof packed);
+  const weft_numbers lists[] = {args->scale, args->bias, args->value, {warp->dst.channels, (const void *)args->channels}};
+  for (int i = 0; i < 4; i++) PyBytes_ConcatAndDel(&bytes, PyBytes_FromStringAndSize((const char *)lists[i].at, (Py_ssize_t)(4 * lists[i].count)));
+  return bytes;
+}
+
+/* Points a packed operator at its own parts. False if `size` is not theirs. */
+static bool unpack(packed_op *packed, const char *bytes, Py_ssize_t size) {
+  if (size < (Py_ssize_t)sizeof *packed) return false;
+  memcpy(packed, bytes, sizeof *packed);
+  weft_warp_args *args = &packed->args;
+  args->scale.at = (const float *)(const void *)(bytes + sizeof *packed);
+  args->bias.at = args->scale.at + args->scale.count;
+  args->value.at = args->bias.at + args->bias.count;
+  const float *channels = args->value.at + args->value.count;
+  if (args->channels) args->channels = (const int32_t *)(const void *)channels;
+  if (packed->op.stored) packed->op.stored = &packed->stored;
+  packed->op.warp = &packed->warp;
+  packed->op.warp_args = args;
+  return (const char *)(channels + packed->warp.dst.channels) == bytes + size;
+}
+
 /* (role, dtype, shape or None, data or None, scales as f32, zero points as s32, axis) */
 static bool declare(program *self, PyObject *item) {
   PyObject *shape, *data;
@@ -46,10 +70,8 @@ static bool add(program *self, PyObject *item) {
   if (!PyArg_ParseTuple(item, "y#y#y#y#", &bytes, &size, &node.inputs, &input_bytes, &node.outputs,
                         &output_bytes, &sizes, &size_bytes))
     return false;
-  if (size != sizeof packed) return PyErr_Format(PyExc_TypeError, "this is not a packed operator");
-  memcpy(&packed, bytes, sizeof packed);
+  if (!unpack(&packed, bytes, size)) return PyErr_Format(PyExc_TypeError, "this is not a packed operator");
   node.op = packed.op;
-  node.op.stored = packed.op.stored ? &packed.stored : NULL;
   node.op.sizes = size_bytes == 2 * output_bytes ? sizes : NULL;
   node.input_count = (int)(input_bytes / 4);
   node.output_count = (int)(output_bytes / 4);

@@ -49,3 +49,21 @@ int host_fail(lua_State *L, const char *message) {
   lua_pushstring(L, message);
   return 2;
 }
+
+void *host_numbers(lua_State *L, int index, const char *name, size_t size, bool real,
+                     int *count) {
+  *count = lua_getfield(L, index, name) == LUA_TTABLE ? (int)lua_rawlen(L, -1) : 0;
+  void *array = lua_newuserdatauv(L, (size_t)*count * size, 0);
+  for (int i = 0; i < *count; i++) {
+    lua_rawgeti(L, -2, i + 1);
+    if (real)
+      ((float *)array)[i] = (float)lua_tonumber(L, -1);
+    else if (size == sizeof(int64_t))
+      ((int64_t *)array)[i] = lua_tointeger(L, -1);
+    else
+      ((int32_t *)array)[i] =
+          (int32_t)weft_max(weft_min(lua_tointeger(L, -1), INT32_MAX), INT32_MIN);
+    lua_pop(L, 1);
+  }
+  return *count ? array : NULL;
+}

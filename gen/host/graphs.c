@@ -1,26 +1,6 @@
 /* Runs a manifest's graph through the runtime's fusion, and returns the steps that are left. */
 #include "host.h"
 
-/* The field's numbers as C values of `size` bytes, in memory that Lua owns and leaves on its stack.
- */
-static void *numbers(lua_State *L, int index, const char *name, size_t size, bool real,
-                     int *count) {
-  *count = lua_getfield(L, index, name) == LUA_TTABLE ? (int)lua_rawlen(L, -1) : 0;
-  void *array = lua_newuserdatauv(L, (size_t)*count * size, 0);
-  for (int i = 0; i < *count; i++) {
-    lua_rawgeti(L, -2, i + 1);
-    if (real)
-      ((float *)array)[i] = (float)lua_tonumber(L, -1);
-    else if (size == sizeof(int64_t))
-      ((int64_t *)array)[i] = lua_tointeger(L, -1);
-    else
-      ((int32_t *)array)[i] =
-          (int32_t)weft_max(weft_min(lua_tointeger(L, -1), INT32_MAX), INT32_MIN);
-    lua_pop(L, 1);
-  }
-  return *count ? array : NULL;
-}
-
 static const char *name_of(lua_State *L, int index) {
   lua_getfield(L, index, "name");
   return lua_tostring(L, -1);
@@ -32,8 +12,8 @@ static weft_status declare(lua_State *L, int index, weft_graph *graph, weft_erro
   host_read_tensor(L, index, &decl.tensor);
   if (lua_getfield(L, index, "shape") == LUA_TNIL) decl.tensor.shape.count = WEFT_INFER;
   int count, id;
-  decl.quant.zero_points = numbers(L, index, "zero_point", sizeof(int32_t), false, &count);
-  decl.quant.scales = numbers(L, index, "scale", sizeof(float), true, &count);
+  decl.quant.zero_points = host_numbers(L, index, "zero_point", sizeof(int32_t), false, &count);
+  decl.quant.scales = host_numbers(L, index, "scale", sizeof(float), true, &count);
   decl.quant.count = count;
   decl.quant.axis = (int)weft_min(weft_max(host_integer(L, index, "axis"), -1), WEFT_MAX_RANK);
   return weft_graph_declare(graph, &decl, &id, error);
@@ -44,9 +24,16 @@ static weft_status add(lua_State *L, int index, weft_graph *graph, weft_error *e
   int64_t stored;
   int count;
   host_read_op(L, index, &node.op, &stored);
-  node.op.sizes = numbers(L, index, "sizes", sizeof(int64_t), false, &count);
-  node.inputs = numbers(L, index, "inputs", sizeof(int), false, &node.input_count);
-  node.outputs = numbers(L, index, "outputs", sizeof(int), false, &node.output_count);
+  weft_warp warp;
+  weft_warp_args args;
+  if (node.op.kind == WEFT_WARP) {
+    host_read_warp(L, index, &warp, &args);
+    node.op.warp = &warp;
+    node.op.warp_args = &args;
+  }
+  node.op.sizes = host_numbers(L, index, "sizes", sizeof(int64_t), false, &count);
+  node.inputs = host_numbers(L, index, "inputs", sizeof(int), false, &node.input_count);
+  node.outputs = host_numbers(L, index, "outputs", sizeof(int), false, &node.output_count);
   return weft_graph_add(graph, &node, error);
 }
 
@@ -63,7 +50,9 @@ static weft_status each(lua_State *L, int list, weft_graph *graph, weft_error *e
 
 static void push_step(lua_State *L, const weft_graph *graph, int index) {
   const weft_graph_step *step = &graph->steps[index];
-  host_push_problem(L, &step->move);
+  const weft_warp_node *warp = graph->operators[step->node].warp;
+  if (warp) host_push_warp(L, &warp->warp, &warp->args);
+  else host_push_problem(L, &step->move);
   host_set_integer(L, "src", step->src + 1);
   host_set_integer(L, "dst", step->dst + 1);
   lua_newtable(L);

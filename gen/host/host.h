@@ -16,7 +16,7 @@ typedef struct host_resource {
 } host_resource;
 extern const host_resource host_resources[];
 
-extern const luaL_Reg host_problems[], host_schedules[], host_graphs[], host_system[],
+extern const luaL_Reg host_problems[], host_warps[], host_schedules[], host_graphs[], host_system[],
     host_trials[], host_limits[];
 
 void *host_allocate(void *unused, void *block, size_t old_size, size_t size);
@@ -34,6 +34,31 @@ int host_fail(lua_State *L, const char *message);
 void host_read_op(lua_State *L, int index, weft_op *op, int64_t *stored);
 void host_read_tensor(lua_State *L, int index, weft_tensor *tensor);
 
+/* The field's numbers as C values of `size` bytes, in memory that Lua owns and leaves on its stack. */
+void *host_numbers(lua_State *L, int index, const char *name, size_t size, bool real, int *count);
+
+/* The arrays of `args` stay on Lua's stack. */
+void host_read_warp(lua_State *L, int index, weft_warp *warp, weft_warp_args *args);
+void host_push_warp(lua_State *L, const weft_warp *warp, const weft_warp_args *args);
+int host_try_warp(lua_State *L, const char *signature, const weft_search *search, double budget);
+
+/* A kernel to time for `budget` seconds, beside a memcpy of its output. */
+typedef struct host_race {
+  void (*run)(const void *trial);
+  const void *trial;
+  void *dst;
+  const void *src;
+  size_t bytes;
+  double budget;
+} host_race;
+
+/* Bytes with no short period, which the caller frees. */
+uint8_t *host_noise(size_t size, uint64_t seed);
+
+/* Pushes a trial's result, with its times if it is right and has a budget. */
+int host_report(lua_State *L, const weft_plan *plan, bool right, const host_race *race);
+
+void host_push_signature(lua_State *L, const weft_signature *signature);
 void host_push_problem(lua_State *L, const weft_move *move);
 void host_read_problem(lua_State *L, int index, weft_move *move);
 

@@ -28,7 +28,7 @@ static void set_words(lua_State *L, const char *name, const char *const *words) 
 }
 
 static int open_host(lua_State *L) {
-  const luaL_Reg *const parts[] = {host_problems, host_schedules, host_graphs,
+  const luaL_Reg *const parts[] = {host_problems, host_warps, host_schedules, host_graphs,
                                    host_system,   host_trials,    host_limits};
   lua_newtable(L);
   for (int i = 0; i < WEFT_COUNT(parts); i++) luaL_setfuncs(L, parts[i], 0);

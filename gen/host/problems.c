@@ -37,14 +37,18 @@ static void set_range(lua_State *L, const char *name, weft_range range) {
   host_set_list(L, name, (int64_t[]){range.low, range.high}, 2);
 }
 
+void host_push_signature(lua_State *L, const weft_signature *signature) {
+  char text[WEFT_SIGNATURE_TEXT];
+  weft_print_signature(signature->at, text, sizeof text);
+  lua_newtable(L);
+  host_set_string(L, "signature", text);
+  host_set_list(L, "numbers", signature->at, (int64_t)signature->length);
+}
+
 void host_push_problem(lua_State *L, const weft_move *move) {
   weft_signature signature;
   weft_sign(move, &signature);
-  char text[WEFT_SIGNATURE_TEXT];
-  weft_print_signature(signature.at, text, sizeof text);
-  lua_newtable(L);
-  host_set_string(L, "signature", text);
-  host_set_list(L, "numbers", signature.at, (int64_t)signature.length);
+  host_push_signature(L, &signature);
   host_set_integer(L, "src_offset", move->src_offset);
   host_set_integer(L, "dst_offset", move->dst_offset);
   host_set_integer(L, "fill", (int64_t)move->fill);
@@ -82,6 +86,12 @@ static int lower(lua_State *L) {
 static int parse_signature(lua_State *L) {
   weft_move move;
   weft_error error;
+  if (strstr(luaL_checkstring(L, 1), "warp ")) {
+    weft_warp warp;
+    if (weft_parse_warp(lua_tostring(L, 1), &warp, &error) != WEFT_OK) return host_fail(L, error.message);
+    host_push_warp(L, &warp, &(weft_warp_args){0});
+    return 1;
+  }
   if (weft_parse_signature(luaL_checkstring(L, 1), &move, &error) != WEFT_OK)
     return host_fail(L, error.message);
   host_push_problem(L, &move);

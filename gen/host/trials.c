@@ -15,8 +15,8 @@ typedef struct trial {
   size_t dst_size; /* with a margin on each side */
 } trial;
 
-/* Bytes with no short period. Large buffers ask for huge pages, as NumPy's do. */
-static uint8_t *noise(size_t size, uint64_t seed) {
+/* Large buffers ask for huge pages, as NumPy's do. */
+uint8_t *host_noise(size_t size, uint64_t seed) {
   const size_t alignment = size >= 2 * (size_t)HUGE_PAGE ? HUGE_PAGE : 64;
   size = (size + alignment) / alignment * alignment;
   uint8_t *bytes = aligned_alloc(alignment, size);
@@ -31,9 +31,9 @@ static uint8_t *noise(size_t size, uint64_t seed) {
 static bool prepare(trial *t) {
   const weft_range from = weft_src_range(&t->move);
   t->dst_size = (size_t)weft_dst_range(&t->move).high + 2 * (size_t)MARGIN;
-  t->memory[0] = noise((size_t)(from.high - from.low), 1);
-  t->memory[1] = noise(t->dst_size, 2);
-  t->memory[2] = noise(t->dst_size, 2);
+  t->memory[0] = host_noise((size_t)(from.high - from.low), 1);
+  t->memory[1] = host_noise(t->dst_size, 2);
+  t->memory[2] = host_noise(t->dst_size, 2);
   if (!t->memory[0] || !t->memory[1] || !t->memory[2]) return false;
   t->src = t->memory[0] - from.low;
   t->dst = t->memory[1] + MARGIN;
@@ -62,27 +62,24 @@ static double now(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static double time_once(const trial *t, bool copies, int64_t repeats) {
+static double time_once(const host_race *r, bool copies, int64_t repeats) {
   void *(*volatile copy)(void *, const void *, size_t) = memcpy;
-  const size_t bytes = (size_t)weft_bytes_written(&t->move);
   const double start = now();
   for (int64_t i = 0; i < repeats; i++) {
-    if (copies)
-      copy(t->dst, t->expected, bytes);
-    else
-      weft_run(t->plan, t->src, t->dst);
+    if (copies) copy(r->dst, r->src, r->bytes);
+    else r->run(r->trial);
   }
   return (now() - start) / (double)repeats;
 }
 
 /* The two take turns, each warming the cache for itself, and the least time of each counts. */
-static void race(lua_State *L, const trial *t, double budget) {
-  const int64_t repeats = 1 + (int64_t)(50e-6 / (time_once(t, false, 2) + 1e-9));
+static void set_times(lua_State *L, const host_race *r) {
+  const int64_t repeats = 1 + (int64_t)(50e-6 / (time_once(r, false, 2) + 1e-9));
   double best[2] = {1e9, 1e9};
-  const double end = now() + budget;
+  const double end = now() + r->budget;
   for (int round = 0; round < 2 || now() < end; round++) {
     for (int turn = 0; turn < 6; turn++) {
-      const double seconds = time_once(t, turn >= 3, repeats);
+      const double seconds = time_once(r, turn >= 3, repeats);
       if (seconds < best[turn >= 3]) best[turn >= 3] = seconds;
     }
   }
@@ -92,17 +89,26 @@ static void race(lua_State *L, const trial *t, double budget) {
   lua_setfield(L, -2, "memcpy_seconds");
 }
 
-static int report(lua_State *L, trial *t, double budget) {
-  if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
-  reference(&t->move, 0, t->move.kind == WEFT_MOVE ? t->src : NULL, t->expected);
-  weft_run(t->plan, t->src, t->dst);
-  const bool right = memcmp(t->memory[1], t->memory[2], t->dst_size) == 0;
+int host_report(lua_State *L, const weft_plan *plan, bool right, const host_race *race) {
   lua_newtable(L);
   lua_pushboolean(L, right);
   lua_setfield(L, -2, "right");
-  host_set_string(L, "isa", weft_isa_name(weft_plan_choice(t->plan).isa));
-  if (right && budget > 0) race(L, t, budget);
+  host_set_string(L, "isa", weft_isa_name(weft_plan_choice(plan).isa));
+  if (right && race->budget > 0) set_times(L, race);
   return 1;
+}
+
+static void run_trial(const void *given) {
+  const trial *t = given;
+  weft_run(t->plan, t->src, t->dst);
+}
+
+static int report(lua_State *L, trial *t, double budget) {
+  if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
+  reference(&t->move, 0, t->move.kind == WEFT_MOVE ? t->src : NULL, t->expected);
+  run_trial(t);
+  const host_race race = {run_trial, t, t->dst, t->expected, (size_t)weft_bytes_written(&t->move), budget};
+  return host_report(L, t->plan, memcmp(t->memory[1], t->memory[2], t->dst_size) == 0, &race);
 }
 
 static int try_kernel(lua_State *L) {
@@ -110,6 +116,7 @@ static int try_kernel(lua_State *L) {
   const weft_table *tables[] = {lua_touserdata(L, 1), NULL};
   const weft_search search = {tables, (weft_isa)luaL_checkoption(L, 4, NULL, isas)};
   const double budget = luaL_checknumber(L, 5);
+  if (strstr(luaL_checkstring(L, 2), "warp ")) return host_try_warp(L, lua_tostring(L, 2), &search, budget);
   trial t = {0};
   host_read_problem(L, 2, &t.move);
   t.move.fill = (uint64_t)luaL_checkinteger(L, 3);

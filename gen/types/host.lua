@@ -2,7 +2,28 @@
 --- What gen/host/ gives Lua. A function that can fail returns nil and a message.
 
 --- A canonical move. Offsets and ranges are in bytes.
+---@alias Image {dtype: string, layout: string, height: integer, width: integer, channels: integer}
+
+--- A weft_warp, with the arguments that a manifest gives it.
+---@class Warp
+---@field src Image
+---@field dst Image
+---@field border string
+---@field interpolation string
+---@field format string
+---@field yuv string
+---@field clip_horizon integer
+---@field full_range integer
+---@field images integer
+---@field count integer
+---@field channels? integer[]
+---@field scale? number[]
+---@field bias? number[]
+---@field value? number[]
+---@field window? integer[]
+
 ---@class Problem
+---@field warp? Warp a warp has this, and no offsets or ranges
 ---@field signature string
 ---@field numbers integer[] the signature, as the runtime compares it
 ---@field src_offset integer
@@ -59,6 +80,10 @@ local host = {}
 ---@param spec table an operator's keys, with `op`, `dtype` and `shape`
 ---@return Problem?, string?
 function host.lower(spec) end
+
+---@param spec Spec
+---@return Problem?, string?
+function host.lower_warp(spec) end
 
 ---@param text string
 ---@return Problem?, string?

@@ -3,6 +3,7 @@ local fail = require("weft.fail")
 local family = require("weft.family")
 local graph = require("weft.input.graph")
 local host = require("weft.host")
+local warp = require("weft.input.warp")
 
 local library = {}
 
@@ -50,12 +51,14 @@ local function add_kernel(lib, fn, kernel)
 end
 
 ---@param problem Problem
+---@param sample? Problem one that fits, if `problem` is a pattern
 ---@return table
-local function exact(problem)
+local function exact(problem, sample)
   return {
     signature = problem.signature,
     numbers = problem.numbers,
-    samples = { problem },
+    samples = { sample or problem },
+ warp = problem.warp,
     leading = 1,
   }
 end
@@ -131,6 +134,10 @@ function library.of(name, entries, derived)
       for _, step in ipairs(fn.graph.steps) do
         add_kernel(lib, fn, exact(step))
       end
+    elseif spec.op == "warp" then
+      local sample
+      fn.problem, sample = warp.lower(spec)
+      add_kernel(lib, fn, exact(fn.problem, sample))
     elseif spec.problem or not has_wildcard(spec) then
       fn.problem = spec.problem or fail.unless(spec.where, host.lower(spec))
       add_kernel(lib, fn, exact(fn.problem))

@@ -118,7 +118,9 @@ static weft_status claim_outputs(weft_graph *graph, const weft_node *node, weft_
   return WEFT_OK;
 }
 
-static void free_node(weft_node *node) {
+static void free_operator(weft_operator *operator) {
+  const weft_node *node = &operator->node;
+  weft_free_warp(operator->warp);
   free((void *)node->name);
   free((void *)node->inputs);
   free((void *)node->outputs);
@@ -128,9 +130,9 @@ static void free_node(weft_node *node) {
 static weft_status fill_operator(weft_graph *graph, const weft_node *node, weft_operator *copy,
                                  weft_error *error) {
   const weft_op *op = &node->op;
-  if ((unsigned)op->kind > WEFT_SPLIT) return WEFT_REFUSE(error, "its kind is unknown");
+  if ((unsigned)op->kind > WEFT_WARP) return WEFT_REFUSE(error, "its kind is unknown");
   WEFT_TRY(
-      check_ids(graph, node->inputs, node->input_count, op->kind == WEFT_CONCAT, "input", error));
+      check_ids(graph, node->inputs, node->input_count, op->kind == WEFT_CONCAT || op->kind == WEFT_WARP, "input", error));
   WEFT_TRY(
       check_ids(graph, node->outputs, node->output_count, op->kind == WEFT_SPLIT, "output", error));
   if (op->kind == WEFT_PAD && op->stored) {
@@ -138,6 +140,7 @@ static weft_status fill_operator(weft_graph *graph, const weft_node *node, weft_
     copy->stored_width = weft_dtype_width(input->decl.tensor.dtype);
     if (copy->stored_width) copy->stored = weft_repeat_element(op->stored, copy->stored_width);
   }
+  if (op->kind == WEFT_WARP) WEFT_TRY(weft_copy_warp(&copy->warp, op, error));
   const bool sized = op->kind == WEFT_SPLIT && op->sizes;
   copy->node.inputs = duplicate(node->inputs, (size_t)node->input_count * sizeof(int));
   copy->node.outputs = duplicate(node->outputs, (size_t)node->output_count * sizeof(int));
@@ -164,7 +167,7 @@ weft_status weft_graph_add(weft_graph *graph, const weft_node *node, weft_error 
     graph->operators[graph->operator_count++] = copy;
   } else {
     weft_say_where(error, "operator %s", copy.node.name);
-    free_node(&copy.node);
+    free_operator(&copy);
   }
   return status;
 }
@@ -176,7 +179,7 @@ const weft_decl *weft_graph_tensor(const weft_graph *graph, int id) {
 void weft_graph_free(weft_graph *graph) {
   if (!graph) return;
   for (int i = 0; i < graph->value_count; i++) free_value(&graph->values[i]);
-  for (int i = 0; i < graph->operator_count; i++) free_node(&graph->operators[i].node);
+  for (int i = 0; i < graph->operator_count; i++) free_operator(&graph->operators[i]);
   for (int i = 0; i < graph->call_count; i++) weft_plan_free(graph->calls[i].plan);
   free(graph->values);
   free(graph->operators);

@@ -23,7 +23,8 @@ static void count_uses(weft_graph *graph, use *uses) {
     weft_graph_step *step = &graph->steps[i];
     step->dead |= is_transient(graph, step->dst) && !uses[step->dst].readers;
     if (step->dead) continue;
-    uses[step->src].readers += step->move.kind == WEFT_MOVE;
+    const int *ids;
+    for (int k = weft_step_inputs(graph, step, &ids); k-- > 0;) uses[ids[k]].readers++;
     uses[step->dst].writers++;
     uses[step->dst].writer = i;
   }

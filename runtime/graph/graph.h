@@ -2,7 +2,7 @@
 #ifndef WEFT_GRAPH_GRAPH_H
 #define WEFT_GRAPH_GRAPH_H
 
-#include "../plan.h"
+#include "../warp/warp.h"
 #include <weft/graph.h>
 
 typedef struct weft_value {
@@ -17,13 +17,26 @@ typedef struct weft_value {
   int64_t offset;
 } weft_value;
 
+typedef struct weft_warp_node {
+  weft_warp warp;
+  weft_warp_args given;
+  /* Lowering sets the rest. `args` lacks only the pointers to tensors. */
+  weft_warp_args args;
+  int chroma, index; /* tensors, or -1 */
+  int64_t strides[3][4];
+  float *derived;  /* scale, bias and value, with quantisation folded in */
+  float numbers[]; /* those of `given` */
+} weft_warp_node;
+
 typedef struct weft_operator {
   weft_node node; /* owns all that it points to */
   uint64_t stored;
   int stored_width;
+  weft_warp_node *warp;
 } weft_operator;
 
-/* One move between two tensors. Fusing kills a step and chains it to the one that replaces it. */
+/* One move between two tensors, or a warp, whose move has only a kind and its bytes as width.
+ * Fusing kills a step and chains it to the one that replaces it. */
 typedef struct weft_graph_step {
   weft_move move;
   int src, dst;
@@ -34,7 +47,7 @@ typedef struct weft_graph_step {
 
 typedef struct weft_call {
   weft_plan *plan;
-  int src, dst;
+  int src, dst, node;
 } weft_call;
 
 struct weft_graph {
@@ -58,6 +71,22 @@ weft_status weft_graph_prepare(weft_graph *graph, bool fuse, weft_error *error);
 
 /* Infers and checks a node's outputs, and appends its steps. */
 weft_status weft_lower_node(weft_graph *graph, int node, weft_error *error);
+
+weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move);
+
+/* Gives an output the type and shape of `made`, or checks that it was declared with them. */
+weft_status weft_settle(weft_value *value, const weft_tensor *made, weft_error *error);
+
+weft_status weft_copy_warp(weft_warp_node **out, const weft_op *op, weft_error *error);
+void weft_free_warp(weft_warp_node *node);
+weft_status weft_lower_warp(weft_graph *graph, int node, weft_error *error);
+
+/* The tensors that a step reads. Returns how many. */
+static inline int weft_step_inputs(const weft_graph *graph, const weft_graph_step *step, const int **ids) {
+  const weft_node *node = &graph->operators[step->node].node;
+  *ids = step->move.kind == WEFT_WARP_PROBLEM ? node->inputs : &step->src;
+  return step->move.kind == WEFT_WARP_PROBLEM ? node->input_count : step->move.kind == WEFT_MOVE;
+}
 
 weft_status weft_fuse(weft_graph *graph);
 weft_status weft_place(weft_graph *graph, bool alias);

@@ -76,8 +76,10 @@ weft_status weft_place(weft_graph *graph, bool alias) {
   for (int id = 0; id < graph->value_count; id++) find_home(values, id);
   for (int i = 0; i < graph->step_count; i++) {
     const weft_graph_step *step = &graph->steps[i];
-    if (!step->dead)
-      leases[values[step->src].home].last_step = leases[values[step->dst].home].last_step = i;
+    if (step->dead) continue;
+    const int *ids;
+    for (int k = weft_step_inputs(graph, step, &ids); k-- > 0;) leases[values[ids[k]].home].last_step = i;
+    leases[values[step->dst].home].last_step = i;
   }
   graph->arena_size = 0;
   for (int i = 0, lowest = -1; i < graph->step_count && graph->arena_size <= WEFT_LIMIT; i++) {

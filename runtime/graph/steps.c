@@ -1,7 +1,7 @@
 /* Lowers one operator of a graph to steps. Concat and split are moves into and out of windows. */
 #include "graph.h"
 
-static weft_status add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move) {
+weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move) {
   if (move->width == 0) return WEFT_OK;
   if (!weft_reserve(&graph->steps, graph->step_count, sizeof(weft_graph_step)))
     return WEFT_NO_MEMORY;
@@ -17,8 +17,7 @@ static weft_status view_of(const weft_value *value, weft_view *view, weft_error 
   return weft_view_of(view, tensor->dtype, &tensor->shape, &tensor->strides, "the output", error);
 }
 
-/* Gives an output the type and shape of `made`, or checks that it was declared with them. */
-static weft_status settle(weft_value *value, const weft_tensor *made, weft_error *error) {
+weft_status weft_settle(weft_value *value, const weft_tensor *made, weft_error *error) {
   weft_tensor *tensor = &value->decl.tensor;
   if (value->inferred) *tensor = (weft_tensor){.dtype = made->dtype, .shape = made->shape};
   if (tensor->dtype != made->dtype || !weft_same_list(&tensor->shape, &made->shape)) {
@@ -46,7 +45,7 @@ static weft_status add_window(weft_graph *graph, int node, int whole, int part, 
   for (int k = 0; k < some.rank; k++)
     weft_add_axis(&move, some.shape[k], src->strides[k], dst->strides[k]);
   *(joins ? &move.dst_offset : &move.src_offset) = first * all.strides[axis];
-  return add_step(graph, node, joins ? part : whole, joins ? whole : part, &move);
+  return weft_add_step(graph, node, joins ? part : whole, joins ? whole : part, &move);
 }
 
 static weft_status check_axis(const weft_op *op, int rank, weft_error *error) {
@@ -71,7 +70,7 @@ static weft_status lower_concat(weft_graph *graph, int n, weft_error *error) {
     total = weft_min(total + made.shape.at[axis], 2 * WEFT_LIMIT);
   }
   made.shape.at[axis] = total;
-  WEFT_TRY(settle(&graph->values[node->outputs[0]], &made, error));
+  WEFT_TRY(weft_settle(&graph->values[node->outputs[0]], &made, error));
   WEFT_TRY(weft_carry_quant(graph, node, 0, 0, error));
   int64_t first = 0;
   for (int i = 0; i < node->input_count; i++) {
@@ -97,7 +96,7 @@ static weft_status lower_split(weft_graph *graph, int n, weft_error *error) {
                                         : "does not divide into that many equal parts");
     }
     made.shape.at[axis] = size;
-    WEFT_TRY(settle(&graph->values[node->outputs[i]], &made, error));
+    WEFT_TRY(weft_settle(&graph->values[node->outputs[i]], &made, error));
     WEFT_TRY(weft_carry_quant(graph, node, i, first, error));
     WEFT_TRY(add_window(graph, n, node->inputs[0], node->outputs[i], axis, first));
     first += size;
@@ -119,7 +118,7 @@ static weft_status add_quantised_pad(weft_graph *graph, int n, weft_move *move, 
       if (fill != move->fill) break;
     }
     channels->extent = end - first;
-    WEFT_TRY(add_step(graph, n, node->inputs[0], node->outputs[0], move));
+    WEFT_TRY(weft_add_step(graph, n, node->inputs[0], node->outputs[0], move));
     move->src_offset += channels->extent * channels->src;
     move->dst_offset += channels->extent * channels->dst;
   }
@@ -128,6 +127,7 @@ static weft_status add_quantised_pad(weft_graph *graph, int n, weft_move *move, 
 
 weft_status weft_lower_node(weft_graph *graph, int n, weft_error *error) {
   const weft_node *node = &graph->operators[n].node;
+  if (node->op.kind == WEFT_WARP) return weft_lower_warp(graph, n, error);
   if (node->op.kind == WEFT_CONCAT) return lower_concat(graph, n, error);
   if (node->op.kind == WEFT_SPLIT) return lower_split(graph, n, error);
   const weft_decl *input = &graph->values[node->inputs[0]].decl;
@@ -142,10 +142,10 @@ weft_status weft_lower_node(weft_graph *graph, int n, weft_error *error) {
   if (op.stored || real) op.stored = &graph->operators[n].stored;
   weft_tensor made;
   WEFT_TRY(weft_output(&op, &input->tensor, &made, error));
-  WEFT_TRY(settle(output, &made, error));
+  WEFT_TRY(weft_settle(output, &made, error));
   WEFT_TRY(weft_carry_quant(graph, node, 0, 0, error));
   weft_move move;
   WEFT_TRY(weft_lower(&op, &input->tensor, &output->decl.tensor, &move, &(weft_range){0}, error));
   if (real && move.width) return add_quantised_pad(graph, n, &move, error);
-  return add_step(graph, n, node->inputs[0], node->outputs[0], &move);
+  return weft_add_step(graph, n, node->inputs[0], node->outputs[0], &move);
 }

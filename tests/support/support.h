@@ -3,7 +3,7 @@
 #define WEFT_TESTS_SUPPORT_H
 
 #include <stdio.h>
-#include <weft/weft.h>
+#include <weft/warp.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -71,5 +71,19 @@ problem large_problem(int i);
 /* Runs a plan whose output is dense at several addresses, whole and in parts. */
 bool right_at_every_alignment(const weft_plan *plan, const uint8_t *src, const uint8_t *expected,
                               size_t bytes);
+
+weft_warp random_warp(rng *r);
+
+/* Runs a warp whose tensors lie in `buffers`: the source, the chroma and the output. */
+typedef bool warp_runner(const void *context, const weft_warp_args *args, const buffer *buffers);
+
+/* Draws matrices, options and strided tensors, runs, and judges by the accuracy contract. */
+bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context);
+bool warp_is_right(rng *r, const weft_warp *warp, const weft_search *search, weft_choice *choice);
+
+/* Warp `i` of the generated test library. Every fourth leaves the source's sides open. */
+enum { LISTED_WARPS = 20 };
+weft_warp listed_warp(int i);
+void print_warp(FILE *file, const weft_warp *warp, bool open);
 
 #endif

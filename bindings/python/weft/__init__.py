@@ -16,8 +16,14 @@ from ._weft import (
     space_to_depth,
     split,
     tile,
+    invert,
+    letterbox_matrix,
+    matrix_from_points,
+    resize_matrix,
+    warp,
 )
 from .graph import Graph, Tensor
+from .images import Window, letterbox, resize
 
 __all__ = [
     "Graph",
@@ -37,4 +43,12 @@ __all__ = [
     "space_to_depth",
     "split",
     "tile",
+    "invert",
+    "letterbox_matrix",
+    "matrix_from_points",
+    "resize_matrix",
+    "warp",
+    "Window",
+    "letterbox",
+    "resize",
 ]

@@ -25,9 +25,21 @@ class Tensor:
     _data: NDArray[Any] | None = None
     _quantisation: tuple[bytes, bytes, int] = (b"", b"", 0)
 
-    def _single(self, op: bytes, dtype: DTypeLike | None = None) -> Tensor:
-        output = Tensor(self.graph, self.dtype if dtype is None else np.dtype(dtype))
+    def _single(self, op: bytes) -> Tensor:
+        output = Tensor(self.graph, self.dtype)
         self.graph._nodes.append(_Node(op, (self,), (output,)))
+        return output
+
+    def _warp(self, op: bytes, dtype: np.dtype[Any], matrices: Any, chroma: Any, index: Any) -> Tensor:
+        inputs = [self]
+        for given, kind in ((matrices, np.float32), (chroma, np.uint8), (index, np.int32)):
+            if isinstance(given, Tensor) and given.graph is not self.graph:
+                raise TypeError("warp: its inputs are tensors of different graphs")
+            if given is not None:
+                is_tensor = isinstance(given, Tensor)
+                inputs.append(given if is_tensor else self.graph.constant(np.asarray(given, kind)))
+        output = Tensor(self.graph, dtype)
+        self.graph._nodes.append(_Node(op, tuple(inputs), (output,)))
         return output
 
     def _several(
@@ -71,6 +83,7 @@ class Graph:
     def __init__(self) -> None:
         self._inputs: list[Tensor] = []
         self._nodes: list[_Node] = []
+        self._quantised: dict[Tensor, tuple[bytes, bytes, int]] = {}
 
     def input(
         self,
@@ -107,6 +120,11 @@ class Graph:
             self, copy.dtype, _CONSTANT, copy.shape, copy, _quantisation(scale, zero_point, axis)
         )
 
+    def quantise(self, tensor: Tensor, scale: float, zero_point: int = 0) -> Tensor:
+        """Has a warp store its real results in `tensor` with this scale and zero point."""
+        self._quantised[tensor] = _quantisation(scale, zero_point, 0)
+        return tensor
+
     def compile(self, *outputs: Tensor, fuse: bool = True) -> _weft.Program:
         """A callable that takes the inputs and returns these outputs."""
         return _weft.Program(*self._describe(outputs), fuse)
@@ -130,7 +148,7 @@ class Graph:
             for n in self._nodes
         )
         tensors = tuple(
-            (_OUTPUT if i in wanted else t._role, t.dtype, t._shape, t._data, *t._quantisation)
+            (_OUTPUT if i in wanted else t._role, t.dtype, t._shape, t._data, *self._quantised.get(t, t._quantisation))
             for t, i in ids.items()
         )
         return tensors, nodes

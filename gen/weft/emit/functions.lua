@@ -1,5 +1,6 @@
 --- The functions that a library's header offers, one for each entry.
 local text = require("weft.text")
+local warp_call = require("weft.emit.warp_call")
 
 local functions = {}
 
@@ -7,6 +8,7 @@ local functions = {}
 ---@field comment string
 ---@field head string
 ---@field macro? string
+---@field helpers? string[] static functions that it calls
 ---@field body string[]|string
 ---@field plans? boolean whether it calls the runtime
 
@@ -37,7 +39,7 @@ local function call(kernel, problem, src, src_offset, dst, dst_offset)
   local from = kernel.signature:find("^fill") and to
     or text.plus("(const uint8_t *)" .. src, src_offset + problem.src_offset)
   return ("kernel(&%s)(%s, %s, 0x%x, 0, 1);"):format(
-    "exact[" .. kernel.place .. "]",
+    "EXACT[" .. kernel.place .. "]",
     from,
     to,
     problem.fill
@@ -98,8 +100,46 @@ end
 
 ---@param symbol string
 ---@param fn Function
+---@param library string
 ---@return Printed
-local function print_graph(symbol, fn)
+local function print_warp(symbol, fn, library)
+  local problem = assert(fn.problem)
+  local parameters, body = warp_call.print(problem, library)
+  return { comment = problem.signature .. "\n * Arguments that are left out take the manifest's.", head = ("%s(%s)"):format(symbol, parameters), body = body, plans = true }
+end
+
+--- Adds a graph's warp step to `printed`. Its index is checked before anything runs.
+---@param printed {checks: string[], calls: string[], helpers: string[]}
+---@param name string of its helper
+---@param step Problem
+---@param graph Graph
+---@param names string[] of the tensors that are arguments
+---@param library string
+local function add_warp_step(printed, name, step, graph, names, library)
+  local warp, node = assert(step.warp), graph.nodes[step.nodes[1]]
+  local roles = warp.format == "plain" and { "src", "matrices", "index" } or { "src", "matrices", "chroma", "index" }
+  local fields = { ".count = " .. warp.count }
+  for i, id in ipairs({ node.outputs[1], table.unpack(node.inputs) }) do
+    local role, tensor, strides = roles[i - 1] or "dst", graph.tensors[id + 1], graph.declared[id + 1].strides
+    local address = ("(void *)(%s)"):format(text.plus("(uint8_t *)" .. (names[tensor.home] or "arena"), tensor.offset))
+    table.insert(fields, (".%s = %s"):format(role, address))
+    fields[#fields + 1] = strides and (".%s_pitch.all = (const int64_t[])%s"):format(role, text.braces(strides))
+    if role == "index" then
+      local check = "for (int i = 0; i < %d; i++) if (((const uint32_t *)%s)[i] >= %d) return WEFT_INVALID;"
+      table.insert(printed.checks, check:format(warp.count, address, warp.images))
+    end
+  end
+  local parameters, body = warp_call.print(step, library)
+  table.insert(printed.helpers, text.fill("static weft_status ${name}(${parameters}) {\n  ${body}\n}\n", { name = name, parameters = parameters, body = body }))
+  table.insert(printed.calls, ("const weft_status %s_status = %s(&(weft_warp_args){%s});"):format(name, name, table.concat(fields, ", ")))
+  table.insert(printed.calls, ("if (%s_status != WEFT_OK) return %s_status;"):format(name, name))
+end
+
+---@param symbol string
+---@param fn Function
+---@param library string
+---@return Printed
+local function print_graph(symbol, fn, library)
   local graph = assert(fn.graph)
   local names, buffers, parameters, comment = {}, {}, {}, { "graph:" }
   for _, role in ipairs({ "input", "output" }) do
@@ -130,23 +170,21 @@ local function print_graph(symbol, fn)
     comment,
     ("arena holds %s_arena_size bytes, and may be NULL if that is 0"):format(symbol)
   )
-  local body = guards(buffers)
+  local steps = { checks = guards(buffers), calls = {}, helpers = {} }
   for i, step in ipairs(graph.steps) do
     local src, dst = graph.tensors[step.src], graph.tensors[step.dst]
-    table.insert(
-      body,
-      call(
-        fn.kernels[i],
-        step,
-        names[src.home] or "arena",
-        src.offset,
-        names[dst.home] or "arena",
-        dst.offset
-      )
-    )
+    if step.warp then
+      add_warp_step(steps, ("step%d_%s"):format(i, fn.name), step, graph, names, library)
+    else
+      local from, to = names[src.home] or "arena", names[dst.home] or "arena"
+      table.insert(steps.calls, call(fn.kernels[i], step, from, src.offset, to, dst.offset))
+    end
   end
+  local body = table.move(steps.calls, 1, #steps.calls, #steps.checks + 1, steps.checks)
   table.insert(body, "return WEFT_OK;")
   return {
+    helpers = steps.helpers,
+    plans = #steps.helpers > 0,
     comment = table.concat(comment, "\n * "),
     head = ("%s(%s)"):format(symbol, table.concat(parameters, ", ")),
     macro = ("#define %s_arena_size %d"):format(symbol, graph.arena),
@@ -215,7 +253,8 @@ function functions.print(lib)
   local declarations, definitions = {}, { [true] = {}, [false] = {} }
   for i, fn in ipairs(lib.functions) do
     local symbol = ("weft_%s_%s"):format(lib.name, fn.name)
-    local printed = (fn.graph and print_graph or fn.problem and print_exact or print_family)(
+    local fixed = fn.problem and (fn.problem.warp and print_warp or print_exact)
+ local printed = (fn.graph and print_graph or fixed or print_family)(
       symbol,
       fn,
       lib.name
@@ -224,7 +263,10 @@ function functions.print(lib)
       "/* ${comment} */\n${macro}\nWEFT_API weft_status ${head};\n",
       { comment = printed.comment, head = printed.head, macro = printed.macro or "" }
     )
-    table.insert(
+    for _, helper in ipairs(printed.helpers or {}) do
+ table.insert(definitions[true], helper)
+ end
+ table.insert(
       definitions[printed.plans or false],
       text.fill(
         "weft_status ${head} {\n  ${body}\n}\n",

@@ -3,6 +3,7 @@ local exact = require("weft.emit.exact")
 local family = require("weft.family")
 local functions = require("weft.emit.functions")
 local host = require("weft.host")
+local stages = require("weft.emit.stages")
 local stock = require("weft.stock")
 local targets = require("weft.target.all")
 local text = require("weft.text")
@@ -11,6 +12,7 @@ local tile_set = require("weft.emit.tile_set")
 local sources = {}
 
 ---@class Kernel
+---@field warp? Warp
 ---@field place? integer its index among the table's exact kernels
 ---@field knobs? table<string, Knobs> by target
 
@@ -20,39 +22,52 @@ local sources = {}
 ---@return string
 function sources.kernel(kernel, target)
   local symbol = kernel.symbol .. "_" .. target.name
-  if kernel.tier == "exact" then
+  if kernel.warp then
+    return ("/* %s */\n"):format(kernel.signature) .. stages.define(target, symbol .. "_stages", kernel.warp)
+  elseif kernel.tier == "exact" then
     local knobs = kernel.knobs and kernel.knobs[target.name]
     return exact.define(target, symbol, kernel, host.schedule(kernel.signature, target.name, knobs))
   elseif kernel.tier == "family" then
     return ("/* %s */\n"):format(kernel.signature)
       .. tile_set.define(target, symbol, symbol .. "_", family.tiles(kernel, target))
   end
-  return tile_set.define(target, symbol, "", stock.tiles(target))
+  return tile_set.define(target, symbol, "", stock.tiles(target)) .. "\n\n" .. stages.define(target, symbol .. "_stages")
+end
+
+--- The columns of a kernel's row in the table. One that it does not fill has no suffix.
+---@param kernel Kernel
+---@return {type: string, prefix: string, suffix: string?}[]
+local function columns_of(kernel)
+  if kernel.tier == "exact" and not kernel.warp then
+    return { { type = "weft_kernel_fn", prefix = "", suffix = "" } }
+  end
+  return {
+    { type = "extern const weft_tile_set", prefix = "&", suffix = not kernel.warp and "" or nil },
+    { type = "extern const weft_warp_stages", prefix = "&", suffix = (kernel.warp or kernel.tier == "stock") and "_stages" or nil },
+  }
 end
 
 ---@param kernel Kernel
 ---@param chosen table<string, boolean>
+---@param declarations string[] gets those of the symbols in the row
 ---@return string
-local function table_row(kernel, chosen)
-  local numbers, by_isa = {}, { "NULL" }
+local function table_row(kernel, chosen, declarations)
+  local numbers, cells = {}, {}
   for i, number in ipairs(kernel.numbers) do
     numbers[i] = number == math.mininteger and "WEFT_ANY" or number
   end
-  for _, target in ipairs(targets) do
-    local symbol = (kernel.tier == "exact" and "" or "&") .. kernel.symbol .. "_" .. target.name
-    table.insert(
-      by_isa,
-      chosen[target.name] and ("WEFT_IF_%s(%s)"):format(target.name:upper(), symbol) or "NULL"
-    )
+  for i, column in ipairs(columns_of(kernel)) do
+    local by_isa, symbols = { "NULL" }, {}
+    for _, target in ipairs(column.suffix and targets or {}) do
+      local symbol = chosen[target.name] and kernel.symbol .. "_" .. target.name .. column.suffix
+      symbols[#symbols + 1] = symbol or nil
+      table.insert(by_isa, symbol and ("WEFT_IF_%s(%s%s)"):format(target.name:upper(), column.prefix, symbol) or "NULL")
+    end
+    declarations[#declarations + 1] = column.suffix and ("%s %s;"):format(column.type, table.concat(symbols, ", "))
+    cells[i] = "{" .. table.concat(by_isa, ", ") .. "}"
   end
-  local signature = #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", "))
-    or "NULL"
-  return ('{"%s", %s, %d,\n {%s}},'):format(
-    kernel.name,
-    signature,
-    #numbers,
-    table.concat(by_isa, ", ")
-  )
+  local signature = #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", ")) or "NULL"
+  return ('{"%s", %s, %d,\n %s},'):format(kernel.name, signature, #numbers, table.concat(cells, ",\n "))
 end
 
 --- Sorts the exact kernels for the runtime's search, and fills the table's holes.
@@ -62,13 +77,7 @@ end
 local function describe_table(lib, chosen, holes)
   local groups, declarations, arrays = { exact = {}, families = {} }, {}, {}
   for _, kernel in ipairs(lib.kernels) do
-    table.insert(groups[kernel.tier == "exact" and "exact" or "families"], kernel)
-    local symbols = {}
-    for _, target in ipairs(targets) do
-      symbols[#symbols + 1] = chosen[target.name] and kernel.symbol .. "_" .. target.name or nil
-    end
-    local type = kernel.tier == "exact" and "weft_kernel_fn" or "extern const weft_tile_set"
-    table.insert(declarations, ("%s %s;"):format(type, table.concat(symbols, ", ")))
+    table.insert(groups[#columns_of(kernel) == 1 and "exact" or "families"], kernel)
   end
   table.sort(groups.exact, function(a, b)
     return tile_set.precedes(a.numbers, b.numbers)
@@ -76,7 +85,7 @@ local function describe_table(lib, chosen, holes)
   for _, name in ipairs({ "exact", "families" }) do
     local rows = {}
     for i, kernel in ipairs(groups[name]) do
-      kernel.place, rows[i] = i - 1, table_row(kernel, chosen)
+      kernel.place, rows[i] = i - 1, table_row(kernel, chosen, declarations)
     end
     holes[name] = #rows > 0 and name .. ", " .. #rows or "NULL, 0"
     local array =
@@ -100,9 +109,13 @@ function sources.of(lib, chosen)
       text.template(template, holes):gsub("\n\n\n+", "\n\n"):gsub("\n*$", "\n", 1)
   end
   for _, target in ipairs(targets) do
-    local parts = {}
+    local parts, warps = {}, false
     for i, kernel in ipairs(chosen[target.name] and lib.kernels or {}) do
       parts[i] = sources.kernel(kernel, target)
+      warps = warps or kernel.warp ~= nil or kernel.tier == "stock"
+    end
+    if warps then
+      table.insert(parts, 1, stages.prelude(target))
     end
     holes.target, holes.guard, holes.body = target.name, target.guard, table.concat(parts, "\n\n")
     holes.prelude = #parts > 0 and target.prelude or ""
@@ -111,6 +124,7 @@ function sources.of(lib, chosen)
   describe_table(lib, chosen, holes)
   local printed = functions.print(lib)
   holes.direct, holes.planned = printed.direct, printed.planned
+  holes.dispatch = text.template("dispatch.c", holes)
   add(".c", "table.c")
   add("_planned.c", "planned.c")
   holes.declarations = printed.declarations

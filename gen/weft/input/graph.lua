@@ -78,10 +78,30 @@ local function blame(spec, message)
   return spec.where
 end
 
+--- A warp's output has its image's type unless it says otherwise. Moves keep that of their input.
+---@param tensors Spec[]
+---@param nodes Spec[]
+local function type_warps(tensors, nodes)
+  local writers = {}
+  for _, node in ipairs(nodes) do
+    for _, id in ipairs(node.outputs) do
+      writers[id] = node
+    end
+  end
+  for _, node in ipairs(nodes) do
+    local id, steps = node.inputs[1], 0
+    while node.op == "warp" and not node.out_dtype and id and steps <= #nodes do
+      local writer = writers[id] or { inputs = {} }
+      node.out_dtype, id, steps = tensors[id + 1].dtype or writer.out_dtype, writer.inputs[1], steps + 1
+    end
+  end
+end
+
 ---@param spec Spec
 ---@return Graph
 function graph.prepare(spec)
   local tensors, nodes = wire(spec.items)
+  type_warps(tensors, nodes)
   local unfused, message = host.prepare_graph(tensors, nodes, false)
   unfused = fail.unless(message and blame(spec, message) or "", unfused, message)
   local fused = fail.unless(spec.where, host.prepare_graph(tensors, nodes, true)) --[[@as Graph]]

@@ -3,6 +3,7 @@ local fail = require("weft.fail")
 local sandbox = require("weft.input.sandbox")
 local schema = require("weft.input.schema")
 local text = require("weft.text")
+local warp = require("weft.input.warp")
 
 local manifest = {}
 
@@ -75,8 +76,10 @@ local function constructors(path, made, order)
         spec.op, spec.where = op, path .. ":" .. sandbox.line()
         if op == "slice" then
           close_slice(spec)
-        end
-        made[token], order[#order + 1] = spec, spec
+        elseif op == "warp" then
+ warp.complete(spec)
+ end
+ made[token], order[#order + 1] = spec, spec
         return token
       end
     end

@@ -1,6 +1,7 @@
 --- AVX2, in registers of 16 and 32 bytes. Byte shuffles stay within a 16-byte lane.
 local Builder = require("weft.vector.builder")
 local portable = require("weft.target.portable")
+local text = require("weft.text")
 
 ---@class Avx2: Target
 local avx2 = {
@@ -26,6 +27,19 @@ local spell = avx2.spell
 ---@return Value
 function avx2.constant(b, grain, items)
   return avx2.load(b, grain * #items, b:array(grain, items), grain * #items)
+end
+
+---@param name string
+---@param size integer
+---@return string
+function avx2.x86_lanes(name, size)
+  local holes = { vector = text.template("lanes/vector.h", {}), mm = spell(size, "@"), raw = avx2.type(size), half = avx2.type(size // 2),
+    first_bytes = ("0, 0x04040404, 0x08080808, 0x0c0c0c0c"):rep(size // 16, ", ") }
+  return text.template("lanes/" .. name .. ".h", { x86 = text.template("lanes/x86.h", holes) })
+end
+
+function avx2.lanes()
+  return avx2.x86_lanes("avx2", 32)
 end
 
 function avx2.type(size)
@@ -60,14 +74,11 @@ function avx2.store(b, address, value, count)
     portable.store(b, address, value, count)
   elseif count == value.size then
     b:statement(spell(count, "@_storeu_si#((void *)(%s), %%s);"):format(address), value)
+  elseif value.size == 32 and count <= 16 then
+    avx2.store(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value), count)
   elseif count > 16 then
-    avx2.store(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value), 16)
-    avx2.store(
-      b,
-      address .. " + 16",
-      b:op(16, "_mm256_extracti128_si256(%s, 1)", value),
-      count - 16
-    )
+    avx2.store(b, address, value, 16)
+    avx2.store(b, address .. " + 16", b:op(16, "_mm256_extracti128_si256(%s, 1)", value), count - 16)
   else
     if count >= 8 then
       b:statement(("_mm_storel_epi64((void *)(%s), %%s);"):format(address), value)

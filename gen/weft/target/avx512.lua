@@ -8,6 +8,10 @@ local avx512 = setmetatable(
   { __index = avx2 }
 )
 
+function avx512.lanes()
+  return avx2.x86_lanes("avx512", 64)
+end
+
 function avx512.reach(size)
   return size == 64 and 64 or 16
 end
@@ -22,7 +26,7 @@ end
 function avx512.store(b, address, value, count)
   if value.size < 64 or count == value.size then
     return avx2.store(b, address, value, count)
-  elseif count == 32 then
+  elseif count == 16 or count == 32 then
     return avx2.store(b, address, b:op(32, "_mm512_castsi512_si256(%s)", value), count)
   end
   b:statement(("_mm512_mask_storeu_epi8(%s, 0x%x, %%s);"):format(address, (1 << count) - 1), value)

@@ -1,6 +1,7 @@
 --- NEON on little-endian AArch64.
 local Builder = require("weft.vector.builder")
 local portable = require("weft.target.portable")
+local text = require("weft.text")
 
 ---@class Neon: Target
 local neon = {
@@ -41,6 +42,10 @@ end
 ---@return Value
 local function index_of(b, pattern)
   return neon.load(b, 16, b:array(1, assert(Builder.coarsen(pattern, 1))), 16)
+end
+
+function neon.lanes()
+  return text.template("lanes/neon.h", { vector = text.template("lanes/vector.h", {}) })
 end
 
 function neon.type(size)

@@ -1,5 +1,6 @@
 --- Portable C, and the interface of every target. Its registers are single elements, so networks
 --- come down to loads and stores. The other targets inherit these for pieces under 16 bytes.
+local text = require("weft.text")
 
 ---@class Target
 ---@field name string
@@ -7,6 +8,7 @@
 ---@field guard string the preprocessor condition under which its code compiles
 ---@field attribute string goes before each function
 ---@field prelude string
+---@field lanes fun(): string the arithmetic that warp stages are written over
 ---@field type fun(size: integer): string
 ---@field reach fun(size: integer): integer how far one byte shuffle can move a byte
 ---@field load fun(b: Builder, size: integer, address: string, count: integer): Value the first `count` bytes
@@ -20,6 +22,10 @@
 ---@field blend fun(b: Builder, x: Value, y: Value, takes_y: Labels): Value
 ---@field lookup fun(b: Builder, base: Value?, window: Value, index: Value): Value index 0x80 keeps `base`
 local portable = { name = "portable", vector = 0, guard = "1", attribute = "", prelude = "" }
+
+function portable.lanes()
+  return text.template("lanes/portable.h", {})
+end
 
 function portable.type(size)
   return ("uint%d_t"):format(8 * size)

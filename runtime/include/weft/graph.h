@@ -5,7 +5,7 @@
 #ifndef WEFT_GRAPH_H
 #define WEFT_GRAPH_H
 
-#include <weft/weft.h>
+#include <weft/warp.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -101,12 +101,16 @@ typedef struct weft_exact {
   weft_kernel_fn *run[WEFT_ISA_COUNT];
 } weft_exact;
 
-/* A family is tiles made for one pattern of signatures. Stock is the family without a pattern. */
+typedef struct weft_warp_stages weft_warp_stages;
+
+/* A family is tiles or warp stages made for one pattern of signatures. Stock is the family without
+ * a pattern, and an exact warp is one whose pattern leaves nothing open. */
 typedef struct weft_family {
   const char *name;
   const int64_t *pattern;
   size_t length;
   const weft_tile_set *tiles[WEFT_ISA_COUNT];
+  const weft_warp_stages *stages[WEFT_ISA_COUNT];
 } weft_family;
 
 struct weft_table {

@@ -86,7 +86,8 @@ typedef enum weft_op_kind {
   WEFT_SLICE,
   WEFT_EXPAND,
   WEFT_CONCAT, /* several inputs: only in a graph */
-  WEFT_SPLIT   /* several outputs: only in a graph */
+  WEFT_SPLIT, /* several outputs: only in a graph */
+ WEFT_WARP /* only in a graph; weft/warp.h plans one alone */
 } weft_op_kind;
 
 typedef enum weft_layout { WEFT_NCHW, WEFT_NHWC } weft_layout;
@@ -127,6 +128,12 @@ typedef struct weft_op {
 
   int64_t axis;         /* concat, split: negative counts from the end */
   const int64_t *sizes; /* split: one extent per output, or NULL for equal parts */
+
+  /* warp. Its inputs are the image, the matrices, any chroma, and perhaps an s32 index, which
+   * decide all of `warp->src` but its layout. Of `warp_args`, which may be NULL, it reads the
+   * channels, scale, bias, value and window. On a quantised tensor those are real numbers. */
+  const struct weft_warp *warp;
+  const struct weft_warp_args *warp_args;
 } weft_op;
 
 /* Sets `*dst` to the dense tensor that `op` makes from `src`. */

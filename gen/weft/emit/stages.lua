@@ -1,0 +1,148 @@
+--- Warp stages for one target: the shared text, and a table of its instances.
+local Builder = require("weft.vector.builder")
+local text = require("weft.text")
+local tile = require("weft.emit.tile")
+local zip = require("weft.vector.zip")
+
+local stages = {}
+
+local TAPS = { linear = 2, nearest = 1, cubic = 4 }
+local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
+local PARAMETERS = {
+  locate = "const weft_frame *frame, const weft_read *read, weft_taps *x, weft_taps *y, int at",
+  fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
+  blend = "const float *const *rows, const float *weights, int count, float *out",
+  colour = "weft_samples *samples, int count, const float *colours, const float *value",
+  store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
+  fuse = "const weft_frame *frame, const weft_read *read, const weft_write *write",
+  sample_packed = "const weft_read *read, const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out",
+}
+PARAMETERS.sample_folded = PARAMETERS.sample_packed
+
+--- The stores that narrow or interleave words, from the same networks as the moves'.
+---@param target Target
+---@return string[]
+local function derived_stores(target)
+  local size, functions = math.max(target.vector, 4), {}
+  local function define(name, build)
+    local b = Builder.new(target)
+    build(b)
+    local holes = { name = name, constants = b.constants, body = b:take() }
+    table.insert(functions, text.fill("INLINE void ${name}(uint8_t *dst, const words *from) {\n  ${constants}\n  ${body}\n}\n", holes))
+  end
+  for kept = 1, 3 do
+    define("store_low" .. kept, function(b)
+      local labels, want = {}, {}
+      for p = 0, size - 1 do
+        labels[p + 1], want[p + 1] = p, p < size // 4 * kept and p // kept * 4 + p % kept
+      end
+      local value = b:load(size, { "(const uint8_t *)from" }, labels)
+      target.store(b, "dst", b:gather(Builder.index({ value }), want), size // 4 * kept)
+    end)
+    define("store_zipped" .. kept + 1, function(b)
+      local key = { kind = "interleave", vector = target.vector, width = 4, a = kept + 1, b = 0 }
+      zip.build(b, key, function(i) return text.plus("(const uint8_t *)from", i * size) end, function(i) return text.plus("dst", i * size) end)
+    end)
+  end
+  return functions
+end
+
+--- The text that every warp of a file shares.
+---@param target Target
+---@return string
+function stages.prelude(target)
+  local holes = { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
+  local parts = {}
+  for i, name in ipairs({ "lanes", "positions", "sampling", "storing" }) do
+    parts[i] = text.template("warp/" .. name .. ".h", holes)
+  end
+  return table.concat(parts, "\n\n")
+end
+
+---@alias AddStage fun(field: string, name: string, stage: string, ...: string|integer|boolean)
+
+---@param add AddStage
+---@param interpolation string
+---@param cells string[]
+---@param counts integer[] of channels
+local function add_sampling(add, interpolation, cells, counts)
+  local taps, group = TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
+  for _, stage in ipairs({ "locate", "fold", "blend" }) do
+    add(group .. stage, stage .. "_" .. interpolation, stage, taps)
+  end
+  for _, cell in ipairs(cells) do
+    local constant = "WEFT_CELL_" .. cell:upper()
+    local field, name = ("%sfilters[%s]."):format(group, constant), interpolation .. "_" .. cell
+    add(field .. "folded", name .. "_folded", "sample_folded", constant, taps, taps)
+    add(field .. "folded_row", name .. "_folded_row", "sample_folded", constant, taps, 0)
+    for _, count in ipairs(counts) do
+      for _, kind in ipairs({ "packed", "packed_row", "near_row" }) do
+        local rows = kind == "packed" and taps or 1
+        add(("%s%s[%d]"):format(field, kind, count - 1), ("%sx%d_%s"):format(name, count, kind), "sample_packed", constant, count, taps, rows, kind == "near_row")
+      end
+    end
+  end
+end
+
+---@param add AddStage
+---@param dtype string
+---@param counts integer[]
+local function add_stores(add, dtype, counts)
+  for _, count in ipairs(counts) do
+    local constant = "WEFT_" .. dtype:upper()
+    add(("store[%s][%d]"):format(constant, count - 1), ("store_%sx%d"):format(dtype, count), "store", constant, count)
+  end
+end
+
+--- Single channels serve any layout and strides, so every problem gets those too.
+---@param add AddStage
+---@param warp Warp
+local function add_problem(add, warp)
+  local yuv, src, dst = warp.format ~= "plain", warp.src, warp.dst
+  local packed = yuv and 2 or src.layout == "nhwc" and src.channels <= 4 and src.channels or 1
+  local out_packed = dst.layout == "nhwc" and dst.channels <= 4 and dst.channels or 1
+  add_sampling(add, warp.interpolation, { CELLS[src.dtype] }, { 1, packed > 1 and packed or nil })
+  add_stores(add, dst.dtype, { 1, out_packed > 1 and out_packed or nil })
+  if yuv then
+    add("colour", "to_rgb", "colour")
+  elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
+    local cell, dtype = "WEFT_CELL_" .. CELLS[src.dtype]:upper(), "WEFT_" .. dst.dtype:upper()
+    add("fused", "fused", "fuse", cell, packed, TAPS[warp.interpolation], dtype, dst.channels, dst.layout == "nchw")
+  end
+end
+
+--- Defines `const weft_warp_stages <symbol>`: for one problem, or else for all.
+---@param target Target
+---@param symbol string
+---@param warp? Warp
+---@return string
+function stages.define(target, symbol, warp)
+  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES," }
+  ---@type AddStage
+  local function add(field, name, stage, ...)
+    local arguments = {}
+    for i, constant in ipairs({ ... }) do
+      arguments[i] = tostring(constant)
+    end
+    for parameter in (PARAMETERS[stage] .. ","):gmatch("([%w_]+),") do
+      table.insert(arguments, parameter)
+    end
+    name = warp and symbol .. "_" .. name or name
+    table.insert(functions, tile.define(target, name, PARAMETERS[stage], ("%s(%s);"):format(stage, table.concat(arguments, ", "))))
+    table.insert(fields, (".%s = %s,"):format(field, name))
+  end
+  if warp then
+    add_problem(add, warp)
+  else
+    for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
+      add_sampling(add, interpolation, { "f32", "f16", "byte" }, { 1, 2, 3, 4 })
+    end
+    for _, dtype in ipairs(text.sorted_keys(CELLS)) do
+      add_stores(add, dtype, { 1, 2, 3, 4 })
+    end
+    add("colour", "to_rgb", "colour")
+  end
+  return text.fill("${functions}\n\nconst weft_warp_stages ${symbol} = {\n    ${fields}\n};\n", { functions = functions, symbol = symbol, fields = fields })
+end
+
+return stages

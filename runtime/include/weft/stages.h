@@ -1,0 +1,109 @@
+/* The contract between the warp driver and generated stages. Programs do not include this.
+ *
+ * Stages pass up to WEFT_SPAN pixels through arrays, in multiples of WEFT_GRAIN: first positions,
+ * then samples as one plane of floats for each channel, then the store. */
+#ifndef WEFT_STAGES_H
+#define WEFT_STAGES_H
+
+#include <weft/kernel.h>
+#include <weft/warp.h>
+
+enum {
+  WEFT_SPAN = 512,
+  WEFT_GRAIN = 16,
+  WEFT_SLOTS = 4,      /* channels at a time */
+  WEFT_MOST_TAPS = 4,  /* on an axis */
+  WEFT_ALL_TAPS = 15,  /* a bit for each */
+  WEFT_UNTOUCHED = 16, /* a transparent pixel */
+  WEFT_PAIR_BITS = 14  /* of the weights on a pair of bytes */
+};
+
+/* How samples are stored. Signed bytes are read as unsigned ones, 128 higher. */
+typedef enum weft_cell { WEFT_CELL_F32, WEFT_CELL_F16, WEFT_CELL_BYTE, WEFT_CELLS } weft_cell;
+
+/* A tile's positions, as small positive offsets from a whole pixel. At column i and row j,
+ * u = x + (u[0] + u[1] i + u[2] j) / (1 + w[0] i + w[1] j), and likewise v. */
+typedef struct weft_frame {
+  float u[3], v[3], w[2];
+  int32_t x, y;
+  int width, rows;
+} weft_frame;
+
+/* Positions on one axis. */
+typedef struct weft_taps {
+  _Alignas(64) int32_t whole[WEFT_SPAN];
+  float part[WEFT_SPAN];
+  int32_t outside[WEFT_SPAN];                 /* bit k: tap k takes the value */
+  int32_t offsets[WEFT_MOST_TAPS][WEFT_SPAN]; /* in bytes, after folding */
+} weft_taps;
+
+typedef float weft_samples[WEFT_SPAN];
+
+/* Neighbouring channels of a source plane. */
+typedef struct weft_read {
+  const uint8_t *base;
+  int32_t pixel, row; /* strides */
+  int32_t last;       /* the highest offset at which four bytes can be read */
+  int channels;
+  uint32_t flip;  /* turns signed bytes into unsigned ones */
+  uint32_t value; /* a folded read's constant, as its four bytes would be stored */
+} weft_read;
+
+/* Neighbouring channels of the output. */
+typedef struct weft_write {
+  uint8_t *base;
+  int64_t row;   /* stride */
+  int64_t plane; /* between channels, for a fused kernel whose output is planar */
+  const int *slots;
+  const float *scale, *bias;
+} weft_write;
+
+/* Sets `whole` and `part` from index `at`. Given a read, it sets the first tap's offset in
+ * x->offsets[0] instead of `whole`, so every tap must be inside. */
+typedef void weft_locate_fn(const weft_frame *frame, const weft_read *read, weft_taps *x, weft_taps *y, int at);
+
+/* Sets `offsets`, and adds to `outside`. */
+typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride);
+
+/* Samples pixels `from` up to `to`. The stages that filter one row ignore `y`. */
+typedef void weft_sample_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out);
+
+/* Sums rows by weight. */
+typedef void weft_blend_fn(const float *const *rows, const float *weights, int count, float *out);
+
+/* Turns Y, U, V and, if `value` is not NULL, coverage from 0 to 255, into R, G, B. `colours` is the
+ * gain and offset of luma, then the gains of U and V in each of the three. */
+typedef void weft_colour_fn(weft_samples *samples, int count, const float *colours, const float *value);
+
+/* Stores `rows` rows, whose samples are `pitch` apart. */
+typedef void weft_store_fn(const weft_write *write, weft_samples *samples, int pitch, int width, int rows);
+
+/* All three stages, for a tile whose taps are all inside. */
+typedef void weft_fused_fn(const weft_frame *frame, const weft_read *read, const weft_write *write);
+
+/* Packed stages read all of a row's taps as one run of bytes, and index by channels less one. */
+typedef struct weft_filter_stages {
+  weft_sample_fn *packed[WEFT_SLOTS], *folded;
+  weft_sample_fn *packed_row[WEFT_SLOTS], *near_row[WEFT_SLOTS], *folded_row;
+} weft_filter_stages;
+
+/* A stock table is full. Others hold what their one problem needs. */
+struct weft_warp_stages {
+  /* A near row reads `window` bytes for each `window_lanes` pixels, and shuffles. */
+  int window, window_lanes;
+  struct weft_interpolation_stages {
+    weft_locate_fn *locate;
+    weft_fold_fn *fold;
+    weft_blend_fn *blend;
+    weft_filter_stages filters[WEFT_CELLS];
+  } by_interpolation[3];
+  weft_colour_fn *colour;
+  weft_store_fn *store[WEFT_U8 + 1][WEFT_SLOTS];
+  weft_fused_fn *fused;
+};
+
+/* Keys' cubic with a = -0.75, at a distance `t` below 1, and at 1 + `t`. */
+#define WEFT_CUBIC_NEAR(t) ((1.25F * (t) - 2.25F) * (t) * (t) + 1.0F)
+#define WEFT_CUBIC_FAR(t) (((-0.75F * (t) + 1.5F) * (t) - 0.75F) * (t))
+
+#endif

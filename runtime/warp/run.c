@@ -1,0 +1,94 @@
+/* Plans a warp, shares its outputs between parts, and picks a path for each matrix. */
+#include "warp.h"
+
+#include <math.h>
+
+_Static_assert(sizeof(weft_job) + (12 << 10) <= WEFT_WARP_STACK, "the stages need some stack too");
+
+weft_status weft_plan_warp(weft_plan **plan, const weft_warp *warp, const weft_search *search, weft_error *error) {
+  if (!plan) return WEFT_REFUSE(error, "plan is NULL");
+  *plan = NULL;
+  WEFT_TRY(weft_check_warp(warp, error));
+  weft_signature signature;
+  weft_sign_warp(warp, &signature);
+  WEFT_TRY(weft_plan_problem(plan, &signature, NULL, search, error));
+  (*plan)->layouts[0] = warp->src.layout;
+  (*plan)->layouts[1] = warp->dst.layout;
+  return WEFT_OK;
+}
+
+static bool all_finite(const float *matrix) {
+  bool finite = true;
+  for (int i = 0; i < 9; i++) finite &= isfinite(matrix[i]) != 0;
+  return finite;
+}
+
+static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom) {
+  const weft_warp *warp = &job->run->warp;
+  const weft_rect window = job->run->args.window;
+  const bool flat = m[6] == 0 && m[7] == 0, transparent = warp->border == WEFT_TRANSPARENT;
+  if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
+    if (!transparent) weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
+  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && all_finite(m)) {
+    weft_warp_separable(job, top, bottom);
+  } else {
+    weft_warp_tiles(job, top, bottom);
+  }
+}
+
+/* Runs bands `from` up to `to` of an output. The first and last bring the bars above and below. */
+static void run_bands(weft_job *job, int64_t output, int64_t from, int64_t to, int64_t bands) {
+  const weft_batch *dst = &job->run->dst;
+  const weft_rect window = job->run->args.window;
+  const int64_t top = from * WEFT_TILE_ROWS, bottom = weft_min(to * WEFT_TILE_ROWS, window.height);
+  const int64_t right = window.x + window.width, below = window.y + window.height;
+  weft_start_job(job, output);
+  if (from == 0) weft_put_value(job, (weft_rect){0, 0, dst->width, window.y});
+  weft_put_value(job, (weft_rect){0, window.y + top, window.x, bottom - top});
+  run_rows(job, job->run->args.matrices + 9 * output, top, bottom);
+  weft_put_value(job, (weft_rect){right, window.y + top, dst->width - right, bottom - top});
+  if (to == bands) weft_put_value(job, (weft_rect){0, below, dst->width, dst->height - below});
+}
+
+static weft_status check_pointers(const weft_warp_run *run, weft_error *error) {
+  const weft_warp_args *args = &run->args;
+  if (!args->src || !args->dst || !args->matrices || (run->warp.format != WEFT_PLAIN && !args->chroma)) {
+    return WEFT_REFUSE(error, "warp: %s is NULL", !args->src ? "src" : !args->dst ? "dst" : !args->matrices ? "matrices" : "chroma");
+  }
+  const int64_t made = run->dst.channels;
+  const struct { const void *data; weft_range range; } inputs[] = {
+      {args->src, run->src.range}, {args->chroma, run->chroma.range}, {args->matrices, {0, 36 * args->count}},
+      {args->index, {0, args->index ? 4 * args->count : 0}}, {args->channels, {0, args->channels ? 4 * made : 0}}};
+  for (int i = 0; i < WEFT_COUNT(inputs); i++) {
+    if (weft_overlap(inputs[i].data, inputs[i].range, args->dst, run->dst.range)) return WEFT_FAIL(error, WEFT_OVERLAP, "warp: %s", weft_status_text(WEFT_OVERLAP));
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args, int part, int parts, weft_error *error) {
+  if (!plan || !plan->stages || !args) return WEFT_REFUSE(error, "warp: it needs a warp's plan and arguments");
+  if (part < 0 || part >= parts) return WEFT_REFUSE(error, "warp: there is no part %d of %d", part, parts);
+  weft_warp warp = weft_warp_of(plan->signature);
+  warp.src.layout = plan->layouts[0];
+  warp.dst.layout = plan->layouts[1];
+  weft_warp_run run;
+  WEFT_TRY(weft_prepare_warp(&run, &warp, args, error));
+  if (run.dst.range.low == run.dst.range.high) return WEFT_OK;
+  WEFT_TRY(check_pointers(&run, error));
+
+  weft_job job;
+  job.run = &run;
+  job.stages = plan->stages;
+  job.filtering = &plan->stages->by_interpolation[warp.interpolation];
+  job.filter = &job.filtering->filters[weft_min(warp.src.dtype, WEFT_CELL_BYTE)];
+  job.taps = warp.interpolation == WEFT_LINEAR ? 2 : warp.interpolation == WEFT_CUBIC ? 4 : 1;
+  job.cell_bytes = weft_dtype_width(warp.src.dtype);
+  const int64_t bands = weft_max((run.args.window.height + WEFT_TILE_ROWS - 1) / WEFT_TILE_ROWS, 1);
+  weft_slab slab = weft_first_slab(run.args.count, bands, part, parts);
+  while (weft_next_slab(&slab, bands, 1, bands, bands)) run_bands(&job, slab.index, slab.at, slab.at + slab.count, bands);
+  return WEFT_OK;
+}
+
+weft_status weft_run_warp(const weft_plan *plan, const weft_warp_args *args, weft_error *error) {
+  return weft_run_warp_part(plan, args, 0, 1, error);
+}

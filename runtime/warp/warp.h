@@ -1,0 +1,148 @@
+/* A warp from the inside. A run is checked once, and then each output is a job. */
+#ifndef WEFT_WARP_WARP_H
+#define WEFT_WARP_WARP_H
+
+#include "../plan.h"
+#include <weft/stages.h>
+#include <weft/warp.h>
+
+extern const char *const weft_interpolation_names[], *const weft_format_names[], *const weft_yuv_names[];
+
+/* Reads a printed signature into a checked warp. */
+weft_status weft_parse_warp(const char *text, weft_warp *warp, weft_error *error);
+weft_status weft_check_warp(const weft_warp *warp, weft_error *error);
+weft_status weft_check_warp_lists(const weft_warp *warp, const weft_warp_args *args, weft_error *error);
+weft_status weft_check_warp_batch(const weft_warp_args *args, weft_error *error);
+void weft_sign_warp(const weft_warp *warp, weft_signature *signature);
+weft_warp weft_warp_of(const int64_t *signature);
+
+/* The channels of a sample: those of the source, or R, G and B. */
+static inline int64_t weft_sample_channels(const weft_warp *warp) {
+  return warp->format == WEFT_PLAIN ? warp->src.channels : 3;
+}
+
+static inline float weft_number(weft_numbers numbers, int64_t channel, float fallback) {
+  return numbers.count ? numbers.at[numbers.count > 1 ? channel : 0] : fallback;
+}
+
+/* A batch of images with its strides spelt out. */
+typedef struct weft_batch {
+  int64_t height, width, channels;
+  int64_t image, row, pixel, channel; /* strides */
+  weft_range range;
+} weft_batch;
+
+typedef struct weft_warp_run {
+  weft_warp warp;
+  weft_warp_args args; /* with its counts and window filled in */
+  weft_batch src, chroma, dst;
+  float colours[8]; /* as weft_colour_fn takes them */
+} weft_warp_run;
+
+/* Checks everything about a run but its pointers to images. */
+weft_status weft_prepare_warp(weft_warp_run *run, const weft_warp *warp, const weft_warp_args *args, weft_error *error);
+
+static inline int64_t weft_image_of(const weft_warp_args *args, int64_t output) {
+  return args->index ? args->index[output] : args->images > 1 ? output : 0;
+}
+
+/* A plane, or planes of one size, that a job samples through its own matrix. A YUV job has luma,
+ * chroma, and coverage: an image of 255 whose border is 0. */
+typedef struct weft_layer {
+  double matrix[9];
+  const uint8_t *base;
+  const weft_batch *batch;
+  weft_border border;
+  int64_t readable; /* bytes from `base` to the end of the tensor */
+  bool packed;      /* whether a row's taps lie side by side */
+  int spare_pixels; /* how far a packed stage reads past them */
+} weft_layer;
+
+/* Up to four output channels, and the reads that fill their slots. */
+typedef struct weft_group {
+  int64_t first;
+  int count, slot_count, read_count;
+  int slots[WEFT_SLOTS];
+  float scale[WEFT_SLOTS], bias[WEFT_SLOTS];
+  float value[WEFT_SLOTS]; /* by slot, as a sample */
+  struct weft_group_read {
+    weft_read read;
+    uint8_t value[4 * WEFT_SLOTS];
+    int layer, slot;
+  } reads[WEFT_SLOTS];
+} weft_group;
+
+typedef struct weft_job {
+  const weft_warp_run *run;
+  const weft_warp_stages *stages;
+  const struct weft_interpolation_stages *filtering;
+  const weft_filter_stages *filter;
+  int taps, cell_bytes, layer_count;
+  weft_layer layers[3];
+  weft_batch coverage;
+  weft_group group;
+  uint8_t *dst;
+  uint8_t tiny[2][8]; /* padded copies of tensors that are shorter than one read */
+
+  weft_taps axes[3]; /* x and y of a tile, or x for each layer of a resize */
+  _Alignas(64) weft_samples samples[WEFT_SLOTS];
+  union {
+    weft_samples rows[WEFT_MOST_TAPS][WEFT_SLOTS]; /* filtered, in a resize */
+    weft_taps unused_axis; /* takes the y of its columns, before there are any rows */
+  };
+} weft_job;
+
+/* Points the job at an output, with the first group of channels chosen. */
+void weft_start_job(weft_job *job, int64_t output);
+void weft_choose_group(weft_job *job, int64_t first);
+
+/* Runs a folded stage over one of the group's reads, a word of channels at a time. */
+void weft_sample_folded(const weft_job *job, const struct weft_group_read *read, weft_sample_fn *stage,
+                        const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out);
+
+/* Whether the group's channels can be stored straight to the output, and how. */
+bool weft_direct_write(const weft_job *job, int64_t x, int64_t y, weft_write *write);
+
+/* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
+void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
+
+/* Stores the value in all channels. */
+void weft_put_value(weft_job *job, weft_rect area);
+
+/* The next piece of columns `*x` up to `end`, which began at `start`. It is a whole number of grains,
+ * if need be by reaching back over the last piece. Only a range under one grain stays ragged. */
+static inline bool weft_next_piece(weft_rect *piece, int64_t start, int64_t end, int64_t most) {
+  piece->x += piece->width;
+  const int64_t left = end - piece->x, whole = (left + WEFT_GRAIN - 1) & -(int64_t)WEFT_GRAIN;
+  if (left <= 0) return false;
+  piece->width = weft_min(whole, most);
+  if (piece->width <= left) return true;
+  if (end - whole >= start) piece->x = end - whole;
+  else piece->width = left < WEFT_GRAIN ? left : whole - WEFT_GRAIN;
+  return true;
+}
+
+static inline int weft_grains(int64_t width) {
+  return (int)((width + WEFT_GRAIN - 1) & -(int64_t)WEFT_GRAIN);
+}
+
+/* Where a tile's taps lie. A wild tile is near the horizon or far away, and has no frame. */
+typedef enum weft_place_kind { WEFT_INSIDE, WEFT_ASTRIDE, WEFT_OUTSIDE, WEFT_WILD } weft_place_kind;
+
+/* `tile` counts from the window's corner. */
+weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, weft_frame *frame);
+
+/* Sets whole and part positions from index `at`, by the frame or, in a wild tile, one by one. */
+void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, weft_place_kind kind,
+                      const weft_frame *frame, weft_taps *x, weft_taps *y, int at);
+
+/* Splits a position, as the stages would. */
+int32_t weft_split_position(double position, int taps, float *part);
+
+/* Each of these warps the window's rows from `top` up to `bottom`. */
+void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);
+void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom);
+
+enum { WEFT_TILE_WIDTH = 64, WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH };
+
+#endif

@@ -1,0 +1,19 @@
+enum { LANES = 8, WINDOW = 16, WINDOW_LANES = 4 };
+${x86}
+
+INLINE floats from_half(words half) {
+  const __m256i low = (__m256i)(half & 0xffff);
+  return _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+}
+
+INLINE words gather(const uint8_t *base, const int32_t *at) { return (words)gather_eight(base, at); }
+
+INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
+  unzip_pairs(gather_four_pairs(base, at), gather_four_pairs(base, at + 2), out);
+}
+
+INLINE words gather_near(const uint8_t *base, const int32_t *at) {
+  const __m256i offsets = _mm256_loadu_si256((const void *)at);
+  const __m256i window = _mm256_loadu2_m128i((const void *)(base + at[4]), (const void *)(base + at[0]));
+  return (words)_mm256_shuffle_epi8(window, word_bytes((words)offsets - (words)_mm256_shuffle_epi32(offsets, 0)));
+}

@@ -1,0 +1,33 @@
+enum { LANES = 4, WINDOW = 32, WINDOW_LANES = 4 };
+${vector}
+
+INLINE floats madd(floats a, floats b, floats c) { return vfmaq_f32(c, a, b); }
+INLINE floats least(floats a, floats b) { return vminnmq_f32(a, b); }
+INLINE floats most(floats a, floats b) { return vmaxnmq_f32(a, b); }
+INLINE ints least_int(ints a, ints b) { return vminq_s32(a, b); }
+INLINE ints most_int(ints a, ints b) { return vmaxq_s32(a, b); }
+INLINE ints nearest(floats a) { return vcvtnq_s32_f32(a); }
+INLINE floats from_half(words half) { return vcvt_f32_f16(vreinterpret_f16_u16(vmovn_u32(half))); }
+INLINE void store_halves(uint8_t *dst, floats value) { vst1_u8(dst, vreinterpret_u8_f16(vcvt_f16_f32(value))); }
+
+INLINE ints dot_pairs(words a, words b) {
+  const uint16x8_t x = (uint16x8_t)a, y = (uint16x8_t)b;
+  return (ints)vpaddq_u32(vmull_u16(vget_low_u16(x), vget_low_u16(y)), vmull_high_u16(x, y));
+}
+
+INLINE words gather(const uint8_t *base, const int32_t *at) {
+  return (words){weft_load32(base + at[0]), weft_load32(base + at[1]), weft_load32(base + at[2]), weft_load32(base + at[3])};
+}
+
+INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
+  const uint32x4_t a = (uint32x4_t)vcombine_u8(vld1_u8(base + at[0]), vld1_u8(base + at[1]));
+  const uint32x4_t b = (uint32x4_t)vcombine_u8(vld1_u8(base + at[2]), vld1_u8(base + at[3]));
+  out[0] = vuzp1q_u32(a, b);
+  out[1] = vuzp2q_u32(a, b);
+}
+
+INLINE words gather_near(const uint8_t *base, const int32_t *at) {
+  const words index = ((words)vld1q_s32(at) - (uint32_t)at[0]) * 0x01010101 + 0x03020100;
+  const uint8x16x2_t window = {{vld1q_u8(base + at[0]), vld1q_u8(base + at[0] + 16)}};
+  return (words)vqtbl2q_u8(window, (uint8x16_t)index);
+}

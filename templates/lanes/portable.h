@@ -1,0 +1,43 @@
+/* One lane, in plain C. */
+#include <math.h>
+
+enum { LANES = 1, WINDOW = 0, WINDOW_LANES = 1 };
+typedef float floats;
+typedef int32_t ints;
+typedef uint32_t words;
+
+#define MASK(condition) (-(ints)(condition))
+#define CONVERT(value, type) ((type)(value))
+
+INLINE floats madd(floats a, floats b, floats c) { return a * b + c; }
+INLINE floats least(floats a, floats b) { return a < b ? a : b; }
+INLINE floats most(floats a, floats b) { return a > b ? a : b; }
+INLINE ints least_int(ints a, ints b) { return a < b ? a : b; }
+INLINE ints most_int(ints a, ints b) { return a > b ? a : b; }
+INLINE ints nearest(floats a) { return (ints)lrintf(a); }
+INLINE ints dot_pairs(words a, words b) { return (ints)((a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16)); }
+
+INLINE floats from_half(words half) {
+  const words magnitude = (half & 0x7fff) << 13;
+  const words bits = (half & 0x8000) << 16 | magnitude | (magnitude >= 0x0f800000 ? 0x7f800000 : 0);
+  floats value;
+  memcpy(&value, &bits, sizeof value);
+  return value * 0x1p112F;
+}
+
+INLINE void store_halves(uint8_t *dst, floats value) {
+  const words bits = weft_load32(&value), magnitude = bits & 0x7fffffff;
+  words half = magnitude > 0x7f800000 ? 0x7e00 : 0x7c00;
+  if (magnitude < 0x38800000) half = (words)nearest(fabsf(value) * 0x1p24F);
+  else if (magnitude < 0x47800000) half = (magnitude - 0x38000000 + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  memcpy(dst, &(uint16_t){(uint16_t)(half | (bits >> 16 & 0x8000))}, 2);
+}
+
+INLINE words gather(const uint8_t *base, const int32_t *at) { return weft_load32(base + *at); }
+
+INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
+  out[0] = gather(base, at);
+  out[1] = gather(base + 4, at);
+}
+
+INLINE words gather_near(const uint8_t *base, const int32_t *at) { return gather(base, at); }

@@ -1,0 +1,40 @@
+${vector}
+
+INLINE floats madd(floats a, floats b, floats c) { return ${mm}_fmadd_ps(a, b, c); }
+INLINE floats least(floats a, floats b) { return ${mm}_min_ps(a, b); }
+INLINE floats most(floats a, floats b) { return ${mm}_max_ps(a, b); }
+INLINE ints least_int(ints a, ints b) { return (ints)${mm}_min_epi32((${raw})a, (${raw})b); }
+INLINE ints most_int(ints a, ints b) { return (ints)${mm}_max_epi32((${raw})a, (${raw})b); }
+INLINE ints nearest(floats a) { return (ints)${mm}_cvtps_epi32(a); }
+INLINE ints dot_pairs(words a, words b) { return (ints)${mm}_madd_epi16((${raw})a, (${raw})b); }
+
+INLINE void store_halves(uint8_t *dst, floats value) {
+  const ${half} halves = ${mm}_cvtps_ph(value, 0);
+  memcpy(dst, &halves, sizeof halves);
+}
+
+/* A broadcast is only a load, and a blend runs on any port. Both beat the gather instruction. */
+#define WORD(i) _mm256_set1_epi32((int32_t)weft_load32(base + at[i]))
+#define PAIR(i) _mm256_set1_epi64x((int64_t)weft_load64(base + at[i]))
+#define BLEND _mm256_blend_epi32
+
+INLINE __m256i gather_eight(const uint8_t *base, const int32_t *at) {
+  return BLEND(BLEND(BLEND(WORD(0), WORD(1), 0x02), BLEND(WORD(2), WORD(3), 0x08), 0x0c),
+               BLEND(BLEND(WORD(4), WORD(5), 0x20), BLEND(WORD(6), WORD(7), 0x80), 0xc0), 0xf0);
+}
+
+/* Pixels 0, 1, 4 and 5, which one shuffle then joins with 2, 3, 6 and 7. */
+INLINE __m256i gather_four_pairs(const uint8_t *base, const int32_t *at) {
+  return BLEND(BLEND(PAIR(0), PAIR(1), 0x0c), BLEND(PAIR(4), PAIR(5), 0xc0), 0xf0);
+}
+
+INLINE void unzip_pairs(${raw} a, ${raw} b, words *out) {
+  out[0] = (words)${mm}_shuffle_ps((floats)a, (floats)b, 0x88);
+  out[1] = (words)${mm}_shuffle_ps((floats)a, (floats)b, 0xdd);
+}
+
+/* The four byte indices of each lane's word. */
+INLINE ${raw} word_bytes(words offsets) {
+  const words first_bytes = {${first_bytes}};
+  return (${raw})((words)${mm}_shuffle_epi8((${raw})offsets, (${raw})first_bytes) + 0x03020100);
+}

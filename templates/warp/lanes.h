@@ -1,0 +1,32 @@
+/* Warp stages, written once over a target's lanes. Their leading arguments are constants. */
+#include <weft/stages.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Weft's warps need a little-endian CPU"
+#endif
+
+#ifdef __GNUC__
+#define INLINE ${attribute}static inline __attribute__((always_inline, unused))
+#define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+/* Makes the compiler load offsets as it needs them, where it would hold or extract them all. */
+#define RELOAD(pointer) __asm__ volatile("" : "+r"(pointer) : "m"(*(const int32_t(*)[LANES])(pointer)))
+#else
+#define INLINE static inline
+#define EACH(i, count) for (int i = 0; i < (count); i++)
+#define RELOAD(pointer) ((void)0)
+#endif
+
+${primitives}
+
+#define DEFINE_LOAD(type) \
+  INLINE type load_##type(const void *from) { type value; memcpy(&value, from, sizeof value); return value; }
+DEFINE_LOAD(floats)
+DEFINE_LOAD(ints)
+#define SAVE(to, value) memcpy(to, &(value), sizeof(value))
+
+INLINE floats spread(float value) { return value - (floats){0}; }
+INLINE ints spread_int(int32_t value) { return value - (ints){0}; }
+INLINE ints choose(ints mask, ints yes, ints no) { return (mask & yes) | (~mask & no); }
+
+/* store_lowN keeps N bytes of each word. store_zippedN interleaves N registers of words. */
+${derived}
