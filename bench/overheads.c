@@ -46,7 +46,7 @@ static double now(void) {
 #define TIME(least, call)                                                                          \
   for (int round = 0; round < 100; round++) {                                                      \
     const double start = now();                                                                    \
-    for (int repeat = 0; repeat < 500; repeat++) call;                                             \
+    for (int repeat = 0; repeat < 500; repeat++) (call);                                           \
     const double each = (now() - start) / 500;                                                     \
     (least) = round == 0 || each < (least) ? each : (least);                                       \
   }

@@ -28,7 +28,7 @@ TIERS = ("exact", "stock")
 
 
 def second_weft(folder: Path, cases: list[Case]) -> Any:
-    """Another instance of the extension, with exact kernels loaded, to race beside the stock one."""
+    """A second instance of the extension, with exact kernels, to race beside the stock one."""
     entries = ",\n".join(f"case{i} = {case.manifest_entry()}" for i, case in enumerate(cases))
     (folder / "cases.lua").write_text(f"return {{\n{entries}\n}}\n")
     subprocess.run(["weft", "build", folder / "cases.lua", "-o", folder / "cases.so"], check=True)
@@ -143,7 +143,7 @@ def main() -> None:
     suites = read_suites(options.workloads)
     if unknown := set(options.suite or ()) - set(suites):
         parser.error(f"no suite {', '.join(unknown)}; there are {', '.join(suites)}")
-    results = {}
+    results: dict[str, Any] = {}
     for name in options.suite or suites:
         cases = [case for case in suites[name] if re.search(options.case, case.name)]
         if not cases:

@@ -83,16 +83,16 @@ bool weft_compose(const weft_move *first, const weft_move *second, weft_move *ou
   out->src_offset = first->src_offset;
   out->dst_offset = second->dst_offset;
   out->fill = weft_uses_fill(first) ? first->fill : second->fill;
-  composer c = {.count = first->rank, .out = out};
+  composer c = {.out = out};
   for (int k = 0; k < first->rank; k++) {
     const weft_axis *axis = &first->axes[k];
     const int64_t start = second->src_offset / axis->dst % weft_total(axis);
-    c.digits[k] = (digit){.axis = axis, .start = start, .low = start, .high = start};
+    c.digits[c.count++] = (digit){.axis = axis, .start = start, .low = start, .high = start};
   }
   for (int k = 0; k < second->rank; k++) {
     if (!place_axis(&c, second->axes[k])) return false;
   }
-  for (int k = 0; k < first->rank; k++) {
+  for (int k = 0; k < c.count; k++) {
     if (!carry_border(out, &c.digits[k])) return false;
   }
   weft_simplify(out);

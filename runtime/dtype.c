@@ -46,6 +46,7 @@ static bool whole_number(double value, int bits, bool is_signed, uint64_t *out) 
 
 weft_status weft_encode(weft_dtype dtype, double value, uint64_t *fill, weft_error *error) {
   const int bits = 8 * weft_dtype_width(dtype);
+  if (bits == 0) return WEFT_REFUSE(error, "dtype %d is unknown", (int)dtype);
   bool holds = true;
   switch (dtype) {
   case WEFT_F64: memcpy(fill, &value, sizeof value); break;

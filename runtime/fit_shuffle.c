@@ -105,6 +105,32 @@ static int cover_lane(const block *b, const int32_t *map, int32_t reach, int32_t
   return count;
 }
 
+/* The index bytes of every lookup, and after them where each lane's window starts. */
+static weft_status write_table(weft_fit *fit, const block *b, int64_t vector, int64_t windows,
+                               int32_t starts[][MAX_WINDOWS]) {
+  const int32_t reach = (int32_t)weft_reach(vector);
+  const int64_t per_vector = vector / reach, vectors = (b->bytes + vector - 1) / vector;
+  const size_t lookups = (size_t)(vectors * windows * per_vector);
+  uint8_t *index = fit->table =
+      aligned_alloc(64, (lookups * (reach + sizeof(int32_t)) + 63) & ~(size_t)63);
+  if (!index) return WEFT_NO_MEMORY;
+  int32_t *offsets = (int32_t *)(void *)(index + lookups * reach);
+  fit->args.index = index;
+  fit->args.windows = offsets;
+  for (int64_t first = 0; first < vectors * per_vector; first += per_vector) {
+    for (int64_t window = 0; window < windows; window++) {
+      for (int64_t lane = first; lane < first + per_vector; lane++, index += reach) {
+        const int32_t *map = lane_map(b, vector, lane), start = *offsets++ = starts[lane][window];
+        for (int32_t i = 0; i < reach; i++) {
+          index[i] =
+              (uint8_t)((uint32_t)(map[i] - start) < (uint32_t)reach ? map[i] - start : 0x80);
+        }
+      }
+    }
+  }
+  return WEFT_OK;
+}
+
 static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
   const weft_move *move = fit->move;
   block b;
@@ -134,24 +160,7 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
     return WEFT_NO_KERNEL;
   }
 
-  const size_t lookups = (size_t)(vectors * windows * per_vector);
-  uint8_t *index = fit->table =
-      aligned_alloc(64, (lookups * (reach + sizeof(int32_t)) + 63) & ~(size_t)63);
-  if (!index) return WEFT_NO_MEMORY;
-  int32_t *offsets = (int32_t *)(void *)(index + lookups * reach);
-  fit->args.index = index;
-  fit->args.windows = offsets;
-  for (int64_t first = 0; first < vectors * per_vector; first += per_vector) {
-    for (int64_t window = 0; window < windows; window++) {
-      for (int64_t lane = first; lane < first + per_vector; lane++, index += reach) {
-        const int32_t *map = lane_map(&b, vector, lane), start = *offsets++ = starts[lane][window];
-        for (int32_t i = 0; i < reach; i++) {
-          index[i] =
-              (uint8_t)((uint32_t)(map[i] - start) < (uint32_t)reach ? map[i] - start : 0x80);
-        }
-      }
-    }
-  }
+  WEFT_TRY(write_table(fit, &b, vector, windows, starts));
   fit->args.block = b.bytes;
   fit->args.band = b.group;
   fit->args.inner = (weft_loop){1, 0, 0, 1};

@@ -15,7 +15,7 @@ struct weft_plan {
 };
 
 /* Plans a canonical move. */
-weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const weft_search *search,
+weft_status weft_plan_canonical(weft_plan **out, const weft_move *move, const weft_search *search,
                                 weft_error *error);
 
 /* Runs a plan on pointers that are known to be good. */

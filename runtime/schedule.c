@@ -116,6 +116,7 @@ static weft_status add_pass(builder *b, weft_fit *fit, nest *n, int cut, weft_re
 }
 
 static void set_cut(weft_schedule *schedule, weft_loop loop, int64_t grain, int64_t most) {
+  /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every loop's period is 1 or more */
   const int64_t periods = grain / loop.period;
   schedule->cut = (weft_loop){loop.count, periods * loop.src, periods * loop.dst, grain};
   schedule->grains = loop.count / grain;
@@ -286,7 +287,7 @@ static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
   drop_outer(n, b->cut != NULL);
   WEFT_TRY(add_shared_pass(b, fit, n, WEFT_READS_SRC));
 
-  for (s.axis = move->rank - 1; s.axis >= 0; s.axis--) {
+  for (s.axis = move->rank; s.axis-- > 0;) {
     const weft_axis *axis = &move->axes[s.axis];
     if (!weft_padded(axis) || (s.absent | s.bordered) & weft_bit(s.axis)) continue;
     WEFT_TRY(add_side(b, &s, -axis->before, axis->before));

@@ -36,7 +36,8 @@ static void put_number(printer *p, const char *separator, int64_t number) {
 }
 
 size_t weft_print_signature(const int64_t *numbers, char *text, size_t size) {
-  printer p = {text, size, 0};
+  printer p = {.size = size};
+  p.text = text;
   put_word(&p, "", kind_names[numbers[0]]);
   put_number(&p, " ", numbers[1]);
   for (int64_t k = 0; k < numbers[2]; k++) {

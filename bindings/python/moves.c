@@ -92,13 +92,18 @@ bool is_symbol(PyObject *object) {
   return !PyArray_Check(object) && PyObject_HasAttrString(object, "_several");
 }
 
-static PyObject *add_to_graph(weft_op *op, PyObject *symbol, PyObject *value) {
+/* A pad's value, and room for it as an element. */
+typedef struct fill {
+  PyObject *value;
+  uint64_t *stored;
+} fill;
+
+static PyObject *add_to_graph(weft_op *op, PyObject *symbol, const fill *with) {
   PyArray_Descr *descr = NULL;
-  uint64_t stored;
   weft_dtype dtype;
   PyObject *type = PyObject_GetAttrString(symbol, "dtype");
   const bool ok = type && PyArray_DescrConverter(type, &descr) && read_dtype(descr, &dtype) &&
-                  (!value || read_value(value, descr, op, &stored));
+                  (!with || read_value(with->value, descr, op, with->stored));
   Py_XDECREF(type);
   Py_XDECREF(descr);
   return ok ? PyObject_CallMethod(symbol, "_single", "N", pack_op(op, weft_dtype_width(dtype)))
@@ -106,18 +111,17 @@ static PyObject *add_to_graph(weft_op *op, PyObject *symbol, PyObject *value) {
 }
 
 /* `options` are the keywords that every operator takes. */
-static PyObject *apply(weft_op *op, PyObject *source, PyObject *value, PyObject *const *options) {
-  uint64_t stored;
+static PyObject *apply(weft_op *op, PyObject *source, const fill *with, PyObject *const *options) {
   weft_dtype dtype;
   if (is_symbol(source)) {
     return options[0] ? PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out")
-                      : add_to_graph(op, source, value);
+                      : add_to_graph(op, source, with);
   }
   PyArrayObject *x = as_array(source, false);
   PyArrayObject *out = x && options[0] ? as_array(options[0], true) : NULL;
   const bool ready = x && (out || !options[0]) &&
-                     (!value || (read_dtype(PyArray_DESCR(x), &dtype) &&
-                                 read_value(value, PyArray_DESCR(x), op, &stored)));
+                     (!with || (read_dtype(PyArray_DESCR(x), &dtype) &&
+                                read_value(with->value, PyArray_DESCR(x), op, with->stored)));
   kept_plan *kept = ready ? plan_for(op, x, out) : NULL;
   if (kept && !out) out = new_array(PyArray_DESCR(x), &kept->shape);
   PyObject *result = kept && out && run(kept->plan, x, out)
@@ -198,7 +202,8 @@ static PyObject *pad(FAST_CALL) {
     return NULL;
   }
   op.border = (weft_border)border;
-  return apply(&op, values[0], border == WEFT_CONSTANT ? values[4] : NULL, values + 5);
+  const fill with = {values[4], &(uint64_t){0}};
+  return apply(&op, values[0], border == WEFT_CONSTANT && with.value ? &with : NULL, values + 5);
 }
 
 /* As `read_list`, where None is the end that a forward step takes as `open`. */

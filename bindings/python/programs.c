@@ -93,9 +93,10 @@ static PyArrayObject *operand(const program *self, Py_ssize_t id, PyObject *give
   if (!given) return new_array(descr, shape);
   const bool is_out = id >= self->input_count;
   PyArrayObject *array = as_array(given, is_out);
-  bool fits = array && PyArray_NDIM(array) == shape->count;
+  if (!array) return NULL;
+  bool fits = PyArray_NDIM(array) == shape->count;
   for (int k = 0; fits && k < shape->count; k++) fits = PyArray_DIM(array, k) == shape->at[k];
-  if (array && (!fits || (is_out && !PyArray_IS_C_CONTIGUOUS(array)))) {
+  if (!fits || (is_out && !PyArray_IS_C_CONTIGUOUS(array))) {
     PyErr_Format(PyExc_ValueError, "%s %zd %s", is_out ? "out" : "input",
                  is_out ? id - self->input_count : id,
                  fits ? "must be C-contiguous"
@@ -104,7 +105,7 @@ static PyArrayObject *operand(const program *self, Py_ssize_t id, PyObject *give
   PyArrayObject *dense = !PyErr_Occurred() && same_dtype(array, descr, is_out ? "out" : "an input")
                              ? PyArray_GETCONTIGUOUS(array)
                              : NULL;
-  Py_XDECREF(array);
+  Py_DECREF(array);
   return dense;
 }
 

@@ -8,7 +8,7 @@ local family = {}
 
 local ANY = math.mininteger
 
---- The family gets the tiles that these sizes use. They are odd and unlike, so nothing merges by luck.
+--- The family gets the tiles that these sizes use. Odd and unlike, they never merge by luck.
 local SIZES = { 131, 263, 37, 19 }
 --- These add no tile. They only show which of a tile's numbers are not constant. Schedules
 --- change with alignment, so some are powers of two.

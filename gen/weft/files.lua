@@ -13,7 +13,8 @@ local MAX_TEXT = 16 << 20
 function files.read_text(path)
   local file <close> = fail.unless("cannot read", io.open(path, "rb"))
   local content, problem = file:read(MAX_TEXT + 1)
-  content = fail.unless(path, not problem and (content or ""), problem)
+  fail.unless(path, not problem, problem)
+  content = content or ""
   if #content > MAX_TEXT then
     fail.with("%s: the file is over the limit of 16 MiB", path)
   elseif content:find("\0", 1, true) then

@@ -3,9 +3,11 @@ local host = require("weft.host")
 
 local text = {}
 
+---@alias Holes table<string, string|number|string[]>
+
 --- Replaces each `${name}`. A list is lines, and lines keep the indentation of their hole.
 ---@param source string
----@param holes table<string, string|number|string[]>
+---@param holes Holes
 ---@return string
 function text.fill(source, holes)
   local lines = {}
@@ -25,7 +27,7 @@ end
 
 --- Fills a file under templates/.
 ---@param name string
----@param holes table<string, string|number|string[]>
+---@param holes Holes
 ---@return string
 function text.template(name, holes)
   return text.fill(assert(host.resources["templates/" .. name], name), holes)

@@ -137,7 +137,7 @@ static weft_status join(const weft_graph *graph, const weft_node *node, const we
   if (!by_channel)
     return WEFT_REFUSE(error, "its inputs are quantised differently, and concat only copies bits");
   WEFT_TRY(allocate(out, shape->at[axis], axis));
-  for (int64_t i = 0, at = 0; i < node->input_count; i++) {
+  for (int64_t i = 0, at = 0; at < out->count; i++) {
     const weft_quant *quant = &graph->values[node->inputs[i]].decl.quant;
     for (int64_t c = 0; c < quant->count; c++) copy_channel(out, at++, quant, c);
   }

@@ -3,7 +3,7 @@
 
 _Thread_local heap_use heap;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the linker chooses these names */
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size);
@@ -36,4 +36,4 @@ void __wrap_free(void *block) {
   heap.live -= block != NULL;
   __real_free(block);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */

@@ -18,9 +18,17 @@ local exact = {}
 ---@field src_offset integer
 ---@field dst_offset integer
 
+---@class SlabAxis
+---@field extent integer
+---@field src integer
+---@field dst integer
+---@field border string
+---@field before integer
+---@field after integer
+
 ---@class Schedule
 ---@field passes Pass[]
----@field axes {extent: integer, src: integer, dst: integer, border: string, before: integer, after: integer}[]
+---@field axes SlabAxis[]
 ---@field indices integer
 ---@field cut Loop
 ---@field grains integer

@@ -159,7 +159,7 @@ end
 local function list(items)
   local literals = {}
   for i, item in ipairs(items) do
-    literals[i] = type(item) == "string" and item or functions.literal(item)
+    literals[i] = type(item) == "string" and item or functions.literal(item --[[@as integer]])
   end
   return ("{%d, {%s}}"):format(#items, #items > 0 and table.concat(literals, ", ") or 0)
 end

@@ -29,9 +29,8 @@ local function fixed_numbers(args)
   for i, name in ipairs(tile.numbers) do
     numbers[i] = args[name] or "WEFT_ANY"
   end
-  return ("{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, %s, %s, NULL, NULL, NULL, NULL}"):format(
-    table.unpack(numbers)
-  )
+  local format = "{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, %s, %s"
+  return format:format(table.unpack(numbers)) .. ", NULL, NULL, NULL, NULL}"
 end
 
 --- Defines `const weft_tile_set <symbol>`.

@@ -32,6 +32,7 @@ local function element(b, key, args, put)
   local piece = key.width
   local last = args.width and args.width - piece or "width - " .. piece
   if key.a == LOOP and (args.width or math.huge) > UNROLLED_PIECES * piece then
+    ---@type Holes
     local holes = { piece = piece, unit = key.kind == "fill" and 8 or 1 }
     for _, hole in ipairs({ { "first", 0 }, { "middle", "x" }, { "last", last } }) do
       put(hole[2])
@@ -53,7 +54,8 @@ function tiles.copy(b, key, args)
     return text.template("tile/memcpy.c", {})
   end
   local body = {}
-  if key.a == TWO and key.width == 32 and args.width and b.target.vector == 64 then -- one masked move
+  if key.a == TWO and key.width == 32 and args.width and b.target.vector == 64 then
+    -- One masked move.
     b.target.store(b, "d", b:load(64, { "s" }, {}, args.width), args.width)
     return text.template("tile/copy.c", { body = b:take(), unroll = "WEFT_UNROLL" })
   elseif key.a == LOOP and key.vector > 0 and args.stream ~= 0 then
@@ -91,6 +93,7 @@ end
 
 tiles["repeat"] = function(b, key)
   local size, target = key.vector, b.target
+  ---@type Holes
   local holes = { vector = size, second = ("weft_to_aligned(d, %d, width) * width"):format(size) }
   local first = b:load(key.width, { "s" }, {})
   local body = target.splat(b, size, first)
@@ -214,7 +217,8 @@ function tiles.interleave(b, key, args)
   local name, pointer = joins and "src_rows" or "dst_rows", joins and "s" or "d"
   local locals = {}
   local function row(i)
-    if not args[name] and key.a <= 8 then -- a store could change the table, for all the compiler knows
+    -- A store could change the table, for all the compiler knows.
+    if not args[name] and key.a <= 8 then
       locals[i + 1] = ("const int64_t row%d = %s[%d];"):format(i, name, i)
       return plus(pointer, "row" .. i)
     end
@@ -237,17 +241,23 @@ function tiles.interleave(b, key, args)
 end
 tiles.deinterleave = tiles.interleave
 
+---@class Rows
+---@field block string
+---@field tile string
+---@field table? string
+---@field row fun(i: integer|string): integer|string
+
 --- How a transpose finds the rows of one side: by a stride if they are known to be evenly spaced,
 --- and otherwise through a table.
 ---@param rows integer[]?
 ---@param name string of the table
 ---@param cursor string the block's
 ---@param at string the tile's position in the block
----@return {block: string, tile: string, table: string?, row: fun(i: integer|string): integer|string}
+---@return Rows
 local function rows_of(rows, name, cursor, at)
   local stride = rows and rows[2]
   for i, offset in ipairs(rows or {}) do
-    stride = offset == (i - 1) * rows[2] and stride or nil
+    stride = stride and offset == (i - 1) * stride and stride or nil
   end
   if stride then
     return {

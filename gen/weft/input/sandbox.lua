@@ -43,6 +43,7 @@ end
 ---@param names table<string, any>
 ---@return table
 local function environment(names)
+  ---@type table<string, any>
   local env = {
     assert = assert,
     error = error,

@@ -181,16 +181,17 @@ function avx2.permute2(b, x, y, pattern)
     )
   end
   local words, count = Builder.coarsen(pattern, 4), x.size // 4
-  for i, word in ipairs(words or {}) do -- each lane takes two words of x and the same way two of y
+  if not words then
+    return nil
+  end
+  for i, word in ipairs(words) do -- each lane takes two words of x and the same way two of y
     if word ~= (i - 1) % 4 // 2 * count + (i - 1) // 4 * 4 + words[(i - 1) % 4 + 1] % 4 then
       return nil
     end
   end
-  if words then
-    local control = words[1] % 4 | words[2] % 4 << 2 | words[3] % 4 << 4 | words[4] % 4 << 6
-    local code = "@_castps_si#(@_shuffle_ps(@_castsi#_ps(%s), @_castsi#_ps(%s), " .. control .. "))"
-    return b:op(x.size, spell(x.size, code), x, y)
-  end
+  local control = words[1] % 4 | words[2] % 4 << 2 | words[3] % 4 << 4 | words[4] % 4 << 6
+  local code = "@_castps_si#(@_shuffle_ps(@_castsi#_ps(%s), @_castsi#_ps(%s), " .. control .. "))"
+  return b:op(x.size, spell(x.size, code), x, y)
 end
 
 --- One bit for each unit that takes `y`, or nil if a unit is split.
@@ -200,7 +201,7 @@ end
 function avx2.mask(takes_y, grain)
   local bits = 0
   for p, taken in ipairs(takes_y) do
-    if not taken ~= not takes_y[(p - 1) // grain * grain + 1] then
+    if (taken == false) ~= (takes_y[(p - 1) // grain * grain + 1] == false) then
       return nil
     end
     bits = bits | (taken and 1 << (p - 1) // grain or 0)

@@ -9,16 +9,20 @@
 ---@field prelude string
 ---@field type fun(size: integer): string
 ---@field reach fun(size: integer): integer how far one byte shuffle can move a byte
----@field load fun(b: Builder, size: integer, address: string, count: integer): Value the first `count` bytes
+--- Reads the first `count` bytes.
+---@field load fun(b: Builder, size: integer, address: string, count: integer): Value
 ---@field store fun(b: Builder, address: string, value: Value, count: integer)
----@field stream fun(b: Builder, address: string, value: Value) an aligned store that bypasses the cache
+--- An aligned store that bypasses the cache.
+---@field stream fun(b: Builder, address: string, value: Value)
 ---@field splat fun(b: Builder, size: integer, scalar: Value): Value
 ---@field join fun(b: Builder, low: Value, high: Value): Value
 ---@field zip fun(b: Builder, x: Value, y: Value, grain: integer, high: boolean): Value
 ---@field permute fun(b: Builder, x: Value, pattern: Labels): Value
----@field permute2 fun(b: Builder, x: Value, y: Value, pattern: Labels): Value? nil unless it is cheap
+--- Nil unless it is cheap.
+---@field permute2 fun(b: Builder, x: Value, y: Value, pattern: Labels): Value?
 ---@field blend fun(b: Builder, x: Value, y: Value, takes_y: Labels): Value
----@field lookup fun(b: Builder, base: Value?, window: Value, index: Value): Value index 0x80 keeps `base`
+--- Index 0x80 keeps `base`.
+---@field lookup fun(b: Builder, base: Value?, window: Value, index: Value): Value
 local portable = { name = "portable", vector = 0, guard = "1", attribute = "", prelude = "" }
 
 function portable.type(size)
