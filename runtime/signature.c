@@ -75,7 +75,8 @@ static size_t print_warp(printer *p, const int64_t *numbers) {
 }
 
 size_t weft_print_signature(const int64_t *numbers, char *text, size_t size) {
-  printer p = {text, size, 0};
+  printer p = {.size = size};
+  p.text = text;
   if (numbers[0] == WEFT_WARP_PROBLEM) return print_warp(&p, numbers);
   put_word(&p, "", kind_names[numbers[0]]);
   put_number(&p, " ", numbers[1]);
