@@ -9,7 +9,7 @@ local text = require("weft.text")
 
 local import = {}
 
---- For each entry, a function from a node's name to what became of it.
+--- For each entry, a function from a node's label to what became of it.
 ---@param lib Library
 ---@return table<string, fun(node: string): string>
 local function fates(lib)
@@ -49,21 +49,15 @@ function import.run(options)
 
   local fate = fates(lib)
   for _, node in ipairs(imported.nodes) do
-    local outcome = node.entry and fate[node.entry](node.name)
+    local outcome = node.entry and fate[node.entry](node.label)
       or ("%s: %s"):format(node.verdict, node.reason)
     print(text.printable(("%-13s %s -> %s"):format(node.op, node.name, outcome)))
   end
   for _, line in ipairs(imported.advice) do
     print(text.printable(line))
   end
-  print(
-    ("%s: %d entries and %d kernels, from %d nodes"):format(
-      options.output,
-      #lib.functions,
-      #lib.kernels,
-      #imported.nodes
-    )
-  )
+  local summary = "%s: nodes %d, entries %d, kernels %d"
+  print(summary:format(options.output, #imported.nodes, #lib.functions, #lib.kernels))
 end
 
 return import

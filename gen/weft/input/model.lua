@@ -11,6 +11,7 @@ local model = {}
 ---@field name string
 ---@field op string
 ---@field entry? string the manifest entry that it went into
+---@field label? string its name in that entry, which equal nodes share
 ---@field verdict? "free"|"stock"|"skipped" what became of it otherwise
 ---@field reason? string
 
@@ -20,22 +21,30 @@ local model = {}
 ---@field advice string[]
 ---@field error? string
 
---- A `weft` that pip installed sits beside the Python that has its packages.
+--- WEFT_PYTHON, or the Python beside a `weft` that pip installed, or the one on the PATH.
 ---@return string
 local function python()
+  local chosen = os.getenv("WEFT_PYTHON") or ""
+  if chosen ~= "" then
+    return chosen
+  end
   local beside = files.split(host.real_path("/proc/self/exe") or "") .. "/python3"
-  return os.getenv("WEFT_PYTHON") or host.file_kind(beside) and beside:find("/bin/") and not beside:find("^/usr/") and beside or "python3"
+  -- A `weft` in /usr/bin came from a system package, and its user may have a virtual environment.
+  local is_system = beside == "/usr/bin/python3"
+  return not is_system and host.file_kind(beside) == "file" and beside or "python3"
 end
 
 ---@param path string
----@param shapes string[] each as NAME=1x3x640x640
+---@param shapes string[] each as NAME=1x3x640x640, or "--shared" to allow pins for other models
 ---@return Imported
 function model.import(path, shapes)
   local scratch <close> = files.scratch()
   files.unpack("bindings/onnx/", scratch.path)
   local result = scratch.path .. "/result.json"
-  process.run_all({ { python(), "-B", scratch.path, result, path, table.unpack(shapes) } }, scratch.path)
-  local imported = json.decode(assert(files.read(result))) --[[@as Imported]]
+  local command = { python(), "-B", scratch.path, result, path, table.unpack(shapes) }
+  process.run_all({ command }, scratch.path)
+  local answer = fail.unless(command[1], files.read(result), "it wrote no result; is it Python?")
+  local imported = json.decode(answer) --[[@as Imported]]
   fail.unless(path, not imported.error, imported.error)
   return imported
 end

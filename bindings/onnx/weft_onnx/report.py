@@ -1,0 +1,108 @@
+"""Runs the passes, and says what became of each node that moves data."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import manifest, source
+from .groups import Group, group
+from .infer import infer
+from .ir import Graph, Node, Value
+from .operators import TRANSLATORS, NoKernel, sources, translate
+from .quantised import skip_conversions
+
+
+def import_model(path: Path, arguments: list[str], shared: bool) -> dict[str, object]:
+    """The manifest, the fate of each node and advice, as gen/weft/input/model.lua describes."""
+    pins = source.parse_pins(arguments)
+    model = source.load(path)
+    inputs = source.inputs(model.graph, pins, shared)
+    top = infer(model, inputs, path.parent)
+
+    refusals: dict[Node, NoKernel] = {}
+    groups = list(_groups(top, refusals))
+    entries = manifest.entries(groups)
+    placed = {
+        move.node: {"entry": entry.name, "label": label}
+        for entry in entries
+        for same in entry.groups
+        for move, label in zip(same.moves, entry.labels, strict=True)
+    }
+
+    def fate(node: Node, runs: bool) -> dict[str, str]:
+        if node in placed:
+            return placed[node]
+        if node in refusals:
+            return {"verdict": refusals[node].verdict, "reason": refusals[node].reason}
+        if runs:
+            return {"verdict": "free", "reason": "it moves nothing"}
+        return {"verdict": "skipped", "reason": "its branch never runs"}
+
+    nodes = list(_nodes(top))
+    families = sum(not found.moves[0].is_fixed for found in groups)
+    stock = sum(refusal.pinnable for refusal in refusals.values())
+    return {
+        "manifest": manifest.write(entries),
+        "nodes": [
+            {"name": node.name, "op": node.op} | fate(node, runs)
+            for node, runs in nodes
+            if node.op in TRANSLATORS
+        ],
+        "advice": [
+            *_on_blind_spots([node for node, runs in nodes if runs], stock),
+            *_on_pins(source.unpinned(inputs), pins, families, stock),
+        ],
+    }
+
+
+def _groups(graph: Graph, refusals: dict[Node, NoKernel]) -> Iterator[Group]:
+    """The groups of a graph and its subgraphs. Nodes that can be in none go to `refusals`."""
+    skip_conversions(graph)
+    readers = graph.readers()
+
+    def is_argument(value: Value) -> bool:
+        return all(
+            reader and reader.op in TRANSLATORS and value not in sources(reader)
+            for reader in readers.get(value, [None])
+        )
+
+    moves = []
+    for node in graph.nodes:
+        if node.op in TRANSLATORS and all(map(is_argument, node.outputs)):
+            refusals[node] = NoKernel("free", "it only computes sizes")
+        elif node.op in TRANSLATORS:
+            try:
+                moves.append(translate(node))
+            except NoKernel as refusal:
+                refusals[node] = refusal
+    yield from group(graph, moves)
+    for node in graph.nodes:
+        for body in node.bodies:
+            if body.runs:
+                yield from _groups(body, refusals)
+
+
+def _nodes(graph: Graph, runs: bool = True) -> Iterator[tuple[Node, bool]]:
+    for node in graph.nodes:
+        yield node, runs
+        for body in node.bodies:
+            yield from _nodes(body, runs and body.runs)
+
+
+def _on_blind_spots(nodes: list[Node], stock: int) -> Iterator[str]:
+    """Names the first node at which shapes are lost. Later ones usually follow from it."""
+    faulty = next((node for node in nodes if node.fault), None)
+    opaque = next((n for n in nodes if not (n.bodies or n.outputs[0].has_type)), None)
+    if faulty:
+        yield f"shape inference fails at {faulty.op} {faulty.name}: {faulty.fault}"
+    elif opaque and stock:
+        yield f"the output of {opaque.op} {opaque.name} is unknown; store it as value_info"
+
+
+def _on_pins(loose: list[Value], pins: source.Pins, families: int, stock: int) -> Iterator[str]:
+    # Whoever typed a "?" asked for family kernels.
+    if loose and (stock or (families and any(value.name not in pins for value in loose))):
+        yield (
+            f"some sizes are not fixed (nodes on family kernels: {families}, on stock: {stock}); "
+            f"for exact, fused kernels put a number for each ? in: "
+            + " ".join(map(source.flag, loose))
+        )
