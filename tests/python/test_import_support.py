@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 import pytest
 import weft
 from numpy.typing import NDArray
@@ -103,6 +103,8 @@ def run_family(library: Path, text: str, source: Array) -> bytes:
     keys = {k: ast.literal_eval(v.replace("{", "[").replace("}", "]")) for k, v in fields}
     del keys["name"], keys["dtype"], keys["shape"]
     positional = [keys.pop("out_shape")] if "out_shape" in keys else []
+    if text.startswith("slice"):
+        keys = {"start": [None] * source.ndim, "stop": [None] * source.ndim} | keys
     weft.load(str(library))
     found = getattr(weft, text.split()[0])(source, *positional, **keys)
     return np.asarray(found).tobytes()
