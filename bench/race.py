@@ -54,7 +54,9 @@ def weft_route(module: Any, case: Case, x: Array, out: Array) -> Route:
 def direct_call(function: Any, x: Any, out: Array, args: dict[str, Any]) -> Route:
     """Spelt out as a user would, since unpacking a dict costs more than the call."""
     arguments = "".join(f"{key}={key}, " for key in args)
-    route: Route = eval(f"lambda: call(x, {arguments}out=out)", {"call": function, "x": x, "out": out, **args})
+    route: Route = eval(
+        f"lambda: call(x, {arguments}out=out)", {"call": function, "x": x, "out": out, **args}
+    )
     return route
 
 
@@ -119,13 +121,20 @@ def warp_contenders(case: Case, exact: Any, with_peers: bool) -> Contenders:
     if args.get("format"):
         # Flat chroma, since OpenCV repeats it where Weft interpolates, and no luma that clips.
         height, width = case.shape[1:3]
-        source = np.concatenate([x[..., 0] // 2 + 64, np.full((1, height // 2, width), 120, np.uint8)], 1)
+        source = np.concatenate(
+            [x[..., 0] // 2 + 64, np.full((1, height // 2, width), 120, np.uint8)], 1
+        )
         given = source[:, :height], source[:, height:].reshape(1, height // 2, width // 2, 2)
     out = weft.warp(given, **args)
     expected = out.copy()
-    routes = {tier: direct_call(module.warp, given, out, args) for tier, module in zip(TIERS, (exact, weft._weft), strict=True)}
+    routes = {
+        tier: direct_call(module.warp, given, out, args)
+        for tier, module in zip(TIERS, (exact, weft._weft), strict=True)
+    }
     out.fill(1)
-    if not agrees(routes["exact"](), expected, dataclasses.replace(case, dtype=case.dtype.replace("s8", "u8"))):
+    if not agrees(
+        routes["exact"](), expected, dataclasses.replace(case, dtype=case.dtype.replace("s8", "u8"))
+    ):
         raise SystemExit(f"{case.name}: the exact and stock kernels disagree")
     peers = {}
     if with_peers:

@@ -4,12 +4,12 @@
 #include <stdatomic.h>
 #include <weft/kernel.h>
 
-weft_kernel_fn wk_camera_channel_shuffle_portable, wk_camera_channel_shuffle_avx2, wk_camera_channel_shuffle_avx512, wk_camera_channel_shuffle_neon;
-extern const weft_tile_set wk_camera_keys_portable, wk_camera_keys_avx2, wk_camera_keys_avx512, wk_camera_keys_neon;
+weft_kernel_fn wk_camera_to_planar_portable, wk_camera_to_planar_avx2, wk_camera_to_planar_avx512, wk_camera_to_planar_neon;
 weft_kernel_fn wk_camera_rim_portable, wk_camera_rim_avx2, wk_camera_rim_avx512, wk_camera_rim_neon;
 weft_kernel_fn wk_camera_to_nhwc_portable, wk_camera_to_nhwc_avx2, wk_camera_to_nhwc_avx512, wk_camera_to_nhwc_neon;
-weft_kernel_fn wk_camera_to_planar_portable, wk_camera_to_planar_avx2, wk_camera_to_planar_avx512, wk_camera_to_planar_neon;
 weft_kernel_fn wk_camera_upscale_portable, wk_camera_upscale_avx2, wk_camera_upscale_avx512, wk_camera_upscale_neon;
+weft_kernel_fn wk_camera_channel_shuffle_portable, wk_camera_channel_shuffle_avx2, wk_camera_channel_shuffle_avx512, wk_camera_channel_shuffle_neon;
+extern const weft_tile_set wk_camera_keys_portable, wk_camera_keys_avx2, wk_camera_keys_avx512, wk_camera_keys_neon;
 
 static const weft_exact exact[] = {
     {"to_planar", (const int64_t[]){0, 1, 2, 3, 1, 2073600, 0, 0, 0, 2073600, 3, 1, 0, 0, 0}, 15,
@@ -26,7 +26,8 @@ static const weft_exact exact[] = {
 
 static const weft_family families[] = {
     {"keys", (const int64_t[]){0, 2, 2, 768, 2, WEFT_ANY, 0, 0, 0, WEFT_ANY, 1536, 2, 0, 0, 0}, 15,
-     {NULL, WEFT_IF_PORTABLE(&wk_camera_keys_portable), WEFT_IF_AVX2(&wk_camera_keys_avx2), WEFT_IF_AVX512(&wk_camera_keys_avx512), WEFT_IF_NEON(&wk_camera_keys_neon)}},
+     {NULL, WEFT_IF_PORTABLE(&wk_camera_keys_portable), WEFT_IF_AVX2(&wk_camera_keys_avx2), WEFT_IF_AVX512(&wk_camera_keys_avx512), WEFT_IF_NEON(&wk_camera_keys_neon)},
+     {NULL}},
 };
 
 const weft_table weft_camera = {1, "0.1.0", "camera", exact, 5, families, 1};
@@ -34,6 +35,8 @@ const weft_table weft_camera = {1, "0.1.0", "camera", exact, 5, families, 1};
 #ifdef WEFT_LOADABLE
 WEFT_API const weft_table *const weft_library = &weft_camera;
 #endif
+
+#define EXACT weft_camera.exact
 
 /* The first call settles the instruction set. */
 WEFT_UNUSED static weft_isa isa(void) {
@@ -54,34 +57,34 @@ weft_status weft_camera_channel_shuffle(const void *src0, void *dst0, void *aren
   if (weft_overlap(src0, (weft_range){0, 363776}, dst0, (weft_range){0, 363776})) return WEFT_OVERLAP;
   if (weft_overlap(src0, (weft_range){0, 363776}, arena, (weft_range){0, 0})) return WEFT_OVERLAP;
   if (weft_overlap(dst0, (weft_range){0, 363776}, arena, (weft_range){0, 0})) return WEFT_OVERLAP;
-  kernel(&exact[4])((const uint8_t *)src0, (uint8_t *)dst0, 0x0, 0, 1);
+  kernel(&EXACT[4])((const uint8_t *)src0, (uint8_t *)dst0, 0x0, 0, 1);
   return WEFT_OK;
 }
 
 weft_status weft_camera_rim(const void *src, void *dst) {
   if (!isa() || !src || !dst) return WEFT_INVALID;
   if (weft_overlap(src, (weft_range){0, 100352}, dst, (weft_range){0, 131072})) return WEFT_OVERLAP;
-  kernel(&exact[1])((const uint8_t *)src, (uint8_t *)dst, 0x8080808080808080, 0, 1);
+  kernel(&EXACT[1])((const uint8_t *)src, (uint8_t *)dst, 0x8080808080808080, 0, 1);
   return WEFT_OK;
 }
 
 weft_status weft_camera_to_nhwc(const void *src, void *dst) {
   if (!isa() || !src || !dst) return WEFT_INVALID;
   if (weft_overlap(src, (weft_range){0, 802816}, dst, (weft_range){0, 802816})) return WEFT_OVERLAP;
-  kernel(&exact[2])((const uint8_t *)src, (uint8_t *)dst, 0x0, 0, 1);
+  kernel(&EXACT[2])((const uint8_t *)src, (uint8_t *)dst, 0x0, 0, 1);
   return WEFT_OK;
 }
 
 weft_status weft_camera_to_planar(const void *src, void *dst) {
   if (!isa() || !src || !dst) return WEFT_INVALID;
   if (weft_overlap(src, (weft_range){0, 6220800}, dst, (weft_range){0, 6220800})) return WEFT_OVERLAP;
-  kernel(&exact[0])((const uint8_t *)src, (uint8_t *)dst, 0x0, 0, 1);
+  kernel(&EXACT[0])((const uint8_t *)src, (uint8_t *)dst, 0x0, 0, 1);
   return WEFT_OK;
 }
 
 weft_status weft_camera_upscale(const void *src, void *dst) {
   if (!isa() || !src || !dst) return WEFT_INVALID;
   if (weft_overlap(src, (weft_range){0, 6220800}, dst, (weft_range){0, 6220800})) return WEFT_OVERLAP;
-  kernel(&exact[3])((const uint8_t *)src, (uint8_t *)dst, 0x0, 0, 1);
+  kernel(&EXACT[3])((const uint8_t *)src, (uint8_t *)dst, 0x0, 0, 1);
   return WEFT_OK;
 }

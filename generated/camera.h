@@ -6,7 +6,7 @@
 #ifndef WEFT_LIBRARY_camera_H
 #define WEFT_LIBRARY_camera_H
 
-#include <weft/weft.h>
+#include <weft/warp.h>
 
 #ifdef __cplusplus
 extern "C" {

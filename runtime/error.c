@@ -6,9 +6,9 @@
 
 const char *const weft_dtype_names[] = {"f32", "f16", "s8",  "u8",  "bf16", "f64",  "s16",
                                         "u16", "s32", "u32", "s64", "u64",  "bool", NULL};
-const char *const weft_op_names[] = {
-    "permute", "depth_to_space", "space_to_depth", "tile",  "pad", "reshape",
-    "slice",   "expand",         "concat",         "split", "warp", NULL};
+const char *const weft_op_names[] = {"permute", "depth_to_space", "space_to_depth", "tile",
+                                     "pad",     "reshape",        "slice",          "expand",
+                                     "concat",  "split",          "warp",           NULL};
 const char *const weft_border_names[] = {"constant", "edge",        "reflect", "symmetric",
                                          "wrap",     "transparent", NULL};
 const char *const weft_layout_names[] = {"nchw", "nhwc", NULL};

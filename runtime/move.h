@@ -14,8 +14,8 @@ typedef struct weft_axis {
 } weft_axis;
 
 typedef enum weft_problem_kind {
-  WEFT_MOVE, /* with a width of 0, it writes nothing */
-  WEFT_FILL, /* a pad with no source element in view */
+  WEFT_MOVE,        /* with a width of 0, it writes nothing */
+  WEFT_FILL,        /* a pad with no source element in view */
   WEFT_WARP_PROBLEM /* only in signatures */
 } weft_problem_kind;
 

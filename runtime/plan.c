@@ -55,7 +55,8 @@ static bool in_tier(const weft_family *family, weft_tier tier, const weft_signat
   return open == (tier == WEFT_FAMILY);
 }
 
-static weft_status try_stages(weft_plan *plan, const weft_family *family, weft_tier tier, weft_isa isa) {
+static weft_status try_stages(weft_plan *plan, const weft_family *family, weft_tier tier,
+                              weft_isa isa) {
   while (isa != WEFT_ISA_BEST && !family->stages[isa]) isa = weft_isa_below(isa);
   plan->stages = family->stages[isa];
   plan->choice = (weft_choice){tier == WEFT_STOCK ? "warp" : family->name, tier, isa};
@@ -90,7 +91,8 @@ static weft_status find_kernel(weft_plan *plan, const weft_move *move,
       for (size_t f = 0; f < tables[t]->family_count; f++) {
         const weft_family *family = &tables[t]->families[f];
         if (!in_tier(family, tier, signature)) continue;
-        const weft_status status = move ? try_family(plan, family, tier, move, isa) : try_stages(plan, family, tier, isa);
+        const weft_status status =
+            move ? try_family(plan, family, tier, move, isa) : try_stages(plan, family, tier, isa);
         if (status != WEFT_NO_KERNEL) return status;
       }
     }
@@ -98,8 +100,8 @@ static weft_status find_kernel(weft_plan *plan, const weft_move *move,
   return WEFT_NO_KERNEL;
 }
 
-weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature, const weft_move *move,
-                              const weft_search *search, weft_error *error) {
+weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature,
+                              const weft_move *move, const weft_search *search, weft_error *error) {
   weft_isa isa;
   WEFT_TRY(weft_check_search(search, &isa, error));
   weft_plan *plan = malloc(sizeof *plan + signature->length * sizeof(int64_t));

@@ -5,7 +5,7 @@
 #include "schedule.h"
 
 struct weft_plan {
-  weft_kernel_fn *exact; /* or NULL, to run the schedule */
+  weft_kernel_fn *exact;          /* or NULL, to run the schedule */
   const weft_warp_stages *stages; /* for a warp, in place of both */
   weft_layout layouts[2]; /* a warp's, which its signature forgets where there is one channel */
   weft_range src_range, dst_range;
@@ -17,8 +17,8 @@ struct weft_plan {
 };
 
 /* Plans a problem. `move` is NULL for a warp. */
-weft_status weft_plan_problem(weft_plan **plan, const weft_signature *signature, const weft_move *move,
-                              const weft_search *search, weft_error *error);
+weft_status weft_plan_problem(weft_plan **plan, const weft_signature *signature,
+                              const weft_move *move, const weft_search *search, weft_error *error);
 
 /* Plans a canonical move. */
 weft_status weft_plan_canonical(weft_plan **out, const weft_move *move, const weft_search *search,

@@ -27,26 +27,56 @@ void weft_sign(const weft_move *move, weft_signature *signature) {
 /* A warp's numbers after its kind. Those without words are extents. */
 static const struct {
   const char *separator, *const *words;
-} warp_fields[] = {
-    {" ", weft_dtype_names}, {":", weft_layout_names}, {":", NULL}, {":", NULL}, {":", NULL},
-    {" ", weft_dtype_names}, {":", weft_layout_names}, {":", NULL}, {":", NULL}, {":", NULL},
-    {" ", weft_border_names}, {":", weft_interpolation_names}, {":", (const char *const[]){"unclipped", "clipped", NULL}},
-    {" ", weft_format_names}, {":", weft_yuv_names}, {":", (const char *const[]){"limited", "full", NULL}}};
+} warp_fields[] = {{" ", weft_dtype_names},
+                   {":", weft_layout_names},
+                   {":", NULL},
+                   {":", NULL},
+                   {":", NULL},
+                   {" ", weft_dtype_names},
+                   {":", weft_layout_names},
+                   {":", NULL},
+                   {":", NULL},
+                   {":", NULL},
+                   {" ", weft_border_names},
+                   {":", weft_interpolation_names},
+                   {":", (const char *const[]){"unclipped", "clipped", NULL}},
+                   {" ", weft_format_names},
+                   {":", weft_yuv_names},
+                   {":", (const char *const[]){"limited", "full", NULL}}};
 
 void weft_sign_warp(const weft_warp *warp, weft_signature *signature) {
   const weft_image *src = &warp->src, *dst = &warp->dst;
   const bool yuv = warp->format != WEFT_PLAIN;
   const int64_t numbers[] = {WEFT_WARP_PROBLEM,
-      src->dtype, src->channels == 1 ? WEFT_NHWC : src->layout, src->height, src->width, src->channels,
-      dst->dtype, dst->channels == 1 ? WEFT_NHWC : dst->layout, dst->height, dst->width, dst->channels,
-      warp->border, warp->interpolation, warp->clip_horizon, warp->format, yuv ? warp->yuv : 0, yuv && warp->full_range};
+                             src->dtype,
+                             src->channels == 1 ? WEFT_NHWC : src->layout,
+                             src->height,
+                             src->width,
+                             src->channels,
+                             dst->dtype,
+                             dst->channels == 1 ? WEFT_NHWC : dst->layout,
+                             dst->height,
+                             dst->width,
+                             dst->channels,
+                             warp->border,
+                             warp->interpolation,
+                             warp->clip_horizon,
+                             warp->format,
+                             yuv ? warp->yuv : 0,
+                             yuv && warp->full_range};
   memcpy(signature->at, numbers, sizeof numbers);
   signature->length = WEFT_COUNT(numbers);
 }
 
 weft_warp weft_warp_of(const int64_t *n) {
-  return (weft_warp){{(weft_dtype)n[1], (weft_layout)n[2], n[3], n[4], n[5]}, {(weft_dtype)n[6], (weft_layout)n[7], n[8], n[9], n[10]},
-      (weft_border)n[11], (weft_interpolation)n[12], n[13], (weft_format)n[14], (weft_yuv)n[15], n[16]};
+  return (weft_warp){{(weft_dtype)n[1], (weft_layout)n[2], n[3], n[4], n[5]},
+                     {(weft_dtype)n[6], (weft_layout)n[7], n[8], n[9], n[10]},
+                     (weft_border)n[11],
+                     (weft_interpolation)n[12],
+                     n[13],
+                     (weft_format)n[14],
+                     (weft_yuv)n[15],
+                     n[16]};
 }
 
 typedef struct printer {
@@ -68,8 +98,10 @@ static void put_number(printer *p, const char *separator, int64_t number) {
 static size_t print_warp(printer *p, const int64_t *numbers) {
   put_word(p, "", "warp");
   for (int i = 0; i < WEFT_COUNT(warp_fields); i++) {
-    if (warp_fields[i].words) put_word(p, warp_fields[i].separator, warp_fields[i].words[numbers[i + 1]]);
-    else put_number(p, warp_fields[i].separator, numbers[i + 1]);
+    if (warp_fields[i].words)
+      put_word(p, warp_fields[i].separator, warp_fields[i].words[numbers[i + 1]]);
+    else
+      put_number(p, warp_fields[i].separator, numbers[i + 1]);
   }
   return p->length;
 }
@@ -170,9 +202,11 @@ weft_status weft_parse_warp(const char *text, weft_warp *warp, weft_error *error
   int i = 0;
   for (; ok && i < WEFT_COUNT(warp_fields); i++) {
     const char *separator = *warp_fields[i].separator == ':' ? ":" : " \t";
-    ok = warp_fields[i].words ? take_word(&text, separator, warp_fields[i].words, &numbers[i + 1]) : take_number(&text, separator, 0, &numbers[i + 1]);
+    ok = warp_fields[i].words ? take_word(&text, separator, warp_fields[i].words, &numbers[i + 1])
+                              : take_number(&text, separator, 0, &numbers[i + 1]);
   }
-  if (!ok || text[strspn(text, " \t\r\n")]) return WEFT_REFUSE(error, "a warp's signature is wrong at field %d", i + ok);
+  if (!ok || text[strspn(text, " \t\r\n")])
+    return WEFT_REFUSE(error, "a warp's signature is wrong at field %d", i + ok);
   *warp = weft_warp_of(numbers);
   return weft_check_warp(warp, error);
 }

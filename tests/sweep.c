@@ -51,7 +51,8 @@ static void sweep_warps(weft_isa isa, int count, uint64_t seed) {
     const int listed = i % 4 ? -1 : i / 4 % LISTED_WARPS;
     const weft_warp warp = listed < 0 ? random_warp(&r) : listed_warp(listed);
     weft_choice choice;
-    tally(warp_is_right(&r, &warp, &search, &choice) && choice.isa == isa && (listed < 0 || choice.tier == (listed % 4 ? WEFT_EXACT : WEFT_FAMILY)));
+    tally(warp_is_right(&r, &warp, &search, &choice) && choice.isa == isa &&
+          (listed < 0 || choice.tier == (listed % 4 ? WEFT_EXACT : WEFT_FAMILY)));
   }
 }
 

@@ -16,7 +16,9 @@ PyMODINIT_FUNC PyInit__weft(void) {
   import_array();
   PyObject *module = PyModule_Create(&definition);
   if (module && (PyModule_AddFunctions(module, move_methods) ||
-                 PyModule_AddFunctions(module, window_methods) || PyModule_AddFunctions(module, warp_methods) || PyModule_AddFunctions(module, matrix_methods) ||
+                 PyModule_AddFunctions(module, window_methods) ||
+                 PyModule_AddFunctions(module, warp_methods) ||
+                 PyModule_AddFunctions(module, matrix_methods) ||
                  PyModule_AddType(module, &program_type) || !add_kernel_type(module) ||
                  PyModule_AddStringConstant(module, "__version__", WEFT_VERSION))) {
     Py_CLEAR(module);

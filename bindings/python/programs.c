@@ -17,8 +17,11 @@ PyObject *pack_op(const weft_op *op, int width) {
 PyObject *pack_warp(const weft_warp *warp, const weft_warp_args *args) {
   const packed_op packed = {.op.kind = WEFT_WARP, .warp = *warp, .args = *args};
   PyObject *bytes = PyBytes_FromStringAndSize((const char *)&packed, sizeof packed);
-  const weft_numbers lists[] = {args->scale, args->bias, args->value, {warp->dst.channels, (const void *)args->channels}};
-  for (int i = 0; i < 4; i++) PyBytes_ConcatAndDel(&bytes, PyBytes_FromStringAndSize((const char *)lists[i].at, (Py_ssize_t)(4 * lists[i].count)));
+  const weft_numbers lists[] = {
+      args->scale, args->bias, args->value, {warp->dst.channels, (const void *)args->channels}};
+  for (int i = 0; i < 4; i++)
+    PyBytes_ConcatAndDel(&bytes, PyBytes_FromStringAndSize((const char *)lists[i].at,
+                                                           (Py_ssize_t)(4 * lists[i].count)));
   return bytes;
 }
 
@@ -70,7 +73,8 @@ static bool add(program *self, PyObject *item) {
   if (!PyArg_ParseTuple(item, "y#y#y#y#", &bytes, &size, &node.inputs, &input_bytes, &node.outputs,
                         &output_bytes, &sizes, &size_bytes))
     return false;
-  if (!unpack(&packed, bytes, size)) return PyErr_Format(PyExc_TypeError, "this is not a packed operator");
+  if (!unpack(&packed, bytes, size))
+    return PyErr_Format(PyExc_TypeError, "this is not a packed operator");
   node.op = packed.op;
   node.op.sizes = size_bytes == 2 * output_bytes ? sizes : NULL;
   node.input_count = (int)(input_bytes / 4);

@@ -50,8 +50,7 @@ int host_fail(lua_State *L, const char *message) {
   return 2;
 }
 
-void *host_numbers(lua_State *L, int index, const char *name, size_t size, bool real,
-                     int *count) {
+void *host_numbers(lua_State *L, int index, const char *name, size_t size, bool real, int *count) {
   *count = lua_getfield(L, index, name) == LUA_TTABLE ? (int)lua_rawlen(L, -1) : 0;
   void *array = lua_newuserdatauv(L, (size_t)*count * size, 0);
   for (int i = 0; i < *count; i++) {

@@ -51,8 +51,10 @@ static weft_status each(lua_State *L, int list, weft_graph *graph, weft_error *e
 static void push_step(lua_State *L, const weft_graph *graph, int index) {
   const weft_graph_step *step = &graph->steps[index];
   const weft_warp_node *warp = graph->operators[step->node].warp;
-  if (warp) host_push_warp(L, &warp->warp, &warp->args);
-  else host_push_problem(L, &step->move);
+  if (warp)
+    host_push_warp(L, &warp->warp, &warp->args);
+  else
+    host_push_problem(L, &step->move);
   host_set_integer(L, "src", step->src + 1);
   host_set_integer(L, "dst", step->dst + 1);
   lua_newtable(L);

@@ -34,7 +34,8 @@ int host_fail(lua_State *L, const char *message);
 void host_read_op(lua_State *L, int index, weft_op *op, int64_t *stored);
 void host_read_tensor(lua_State *L, int index, weft_tensor *tensor);
 
-/* The field's numbers as C values of `size` bytes, in memory that Lua owns and leaves on its stack. */
+/* The field's numbers as C values of `size` bytes, in memory that Lua owns and leaves on its stack.
+ */
 void *host_numbers(lua_State *L, int index, const char *name, size_t size, bool real, int *count);
 
 /* The arrays of `args` stay on Lua's stack. */

@@ -88,7 +88,8 @@ static int parse_signature(lua_State *L) {
   weft_error error;
   if (strstr(luaL_checkstring(L, 1), "warp ")) {
     weft_warp warp;
-    if (weft_parse_warp(lua_tostring(L, 1), &warp, &error) != WEFT_OK) return host_fail(L, error.message);
+    if (weft_parse_warp(lua_tostring(L, 1), &warp, &error) != WEFT_OK)
+      return host_fail(L, error.message);
     host_push_warp(L, &warp, &(weft_warp_args){0});
     return 1;
   }

@@ -66,8 +66,10 @@ static double time_once(const host_race *r, bool copies, int64_t repeats) {
   void *(*volatile copy)(void *, const void *, size_t) = memcpy;
   const double start = now();
   for (int64_t i = 0; i < repeats; i++) {
-    if (copies) copy(r->dst, r->src, r->bytes);
-    else r->run(r->trial);
+    if (copies)
+      copy(r->dst, r->src, r->bytes);
+    else
+      r->run(r->trial);
   }
   return (now() - start) / (double)repeats;
 }
@@ -107,7 +109,8 @@ static int report(lua_State *L, trial *t, double budget) {
   if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
   reference(&t->move, 0, t->move.kind == WEFT_MOVE ? t->src : NULL, t->expected);
   run_trial(t);
-  const host_race race = {run_trial, t, t->dst, t->expected, (size_t)weft_bytes_written(&t->move), budget};
+  const host_race race = {run_trial, t, t->dst, t->expected, (size_t)weft_bytes_written(&t->move),
+                          budget};
   return host_report(L, t->plan, memcmp(t->memory[1], t->memory[2], t->dst_size) == 0, &race);
 }
 
@@ -116,7 +119,8 @@ static int try_kernel(lua_State *L) {
   const weft_table *tables[] = {lua_touserdata(L, 1), NULL};
   const weft_search search = {tables, (weft_isa)luaL_checkoption(L, 4, NULL, isas)};
   const double budget = luaL_checknumber(L, 5);
-  if (strstr(luaL_checkstring(L, 2), "warp ")) return host_try_warp(L, lua_tostring(L, 2), &search, budget);
+  if (strstr(luaL_checkstring(L, 2), "warp "))
+    return host_try_warp(L, lua_tostring(L, 2), &search, budget);
   trial t = {0};
   host_read_problem(L, 2, &t.move);
   t.move.fill = (uint64_t)luaL_checkinteger(L, 3);

@@ -17,12 +17,16 @@ double reference_load(weft_dtype dtype, const void *element) {
 
 static int64_t offset(const weft_image *image, const int64_t *strides, const int64_t at[4]) {
   const bool planar = image->layout == WEFT_NCHW;
-  return at[0] * strides[0] + at[1] * strides[1 + planar] + at[2] * strides[2 + planar] + at[3] * strides[planar ? 1 : 3];
+  return at[0] * strides[0] + at[1] * strides[1 + planar] + at[2] * strides[2 + planar] +
+         at[3] * strides[planar ? 1 : 3];
 }
 
 /* -1 for the constant. */
 static int64_t fold(weft_border border, int64_t p, int64_t n) {
-  const int64_t period = border == WEFT_WRAP ? n : border == WEFT_REFLECT ? 2 * n - 2 : border == WEFT_SYMMETRIC ? 2 * n : 0;
+  const int64_t period = border == WEFT_WRAP        ? n
+                         : border == WEFT_REFLECT   ? 2 * n - 2
+                         : border == WEFT_SYMMETRIC ? 2 * n
+                                                    : 0;
   if (!period) return p >= 0 && p < n ? p : border == WEFT_CONSTANT ? -1 : p < 0 ? 0 : n - 1;
   const int64_t q = (p % period + period) % period;
   return q < n ? q : period - q - (border == WEFT_SYMMETRIC);
@@ -42,16 +46,22 @@ typedef struct plane {
   int64_t index, channel;
 } plane;
 
-static double sample(const plane *p, weft_interpolation interpolation, weft_border border, double value, double u, double v) {
+static double sample(const plane *p, weft_interpolation interpolation, weft_border border,
+                     double value, double u, double v) {
   u = fmin(fmax(u, -0x1p30), 0x1p30), v = fmin(fmax(v, -0x1p30), 0x1p30);
   const int rim = interpolation == WEFT_CUBIC;
   double sum = 0;
   for (int64_t y = (int64_t)floor(v) - rim; y <= (int64_t)floor(v) + 1 + rim; y++) {
     for (int64_t x = (int64_t)floor(u) - rim; x <= (int64_t)floor(u) + 1 + rim; x++) {
-      const int64_t at[] = {p->index, fold(border, y, p->image.height), fold(border, x, p->image.width), p->channel};
-      const double share = weight(interpolation, u, (double)x) * weight(interpolation, v, (double)y);
+      const int64_t at[] = {p->index, fold(border, y, p->image.height),
+                            fold(border, x, p->image.width), p->channel};
+      const double share =
+          weight(interpolation, u, (double)x) * weight(interpolation, v, (double)y);
       if (share == 0) continue;
-      sum += share * (at[1] < 0 || at[2] < 0 ? value : p->data ? reference_load(p->image.dtype, p->data + offset(&p->image, p->strides, at)) : 1);
+      sum += share * (at[1] < 0 || at[2] < 0 ? value
+                      : p->data              ? reference_load(p->image.dtype,
+                                                              p->data + offset(&p->image, p->strides, at))
+                                             : 1);
     }
   }
   return sum;
@@ -68,14 +78,20 @@ static double sample_colour(const element *e, double u, double v) {
   const weft_warp *warp = e->warp;
   const weft_border border = warp->border == WEFT_CONSTANT ? WEFT_EDGE : warp->border;
   plane luma = {warp->src, e->args->src, e->args->src_pitch.all, e->image, 0};
-  plane chroma = {{WEFT_U8, WEFT_NHWC, (warp->src.height + 1) / 2, (warp->src.width + 1) / 2, 2}, e->args->chroma, e->args->chroma_pitch.all, e->image, 0};
+  plane chroma = {{WEFT_U8, WEFT_NHWC, (warp->src.height + 1) / 2, (warp->src.width + 1) / 2, 2},
+                  e->args->chroma,
+                  e->args->chroma_pitch.all,
+                  e->image,
+                  0};
   double y = sample(&luma, warp->interpolation, border, 0, u, v), differences[2];
   for (; chroma.channel < 2; chroma.channel++) {
     differences[chroma.channel ^ (warp->format == WEFT_NV21)] =
-        (sample(&chroma, warp->interpolation, border, 0, (u - 0.5) / 2, (v - 0.5) / 2) - 128) * (warp->full_range ? 1 : 255.0 / 224);
+        (sample(&chroma, warp->interpolation, border, 0, (u - 0.5) / 2, (v - 0.5) / 2) - 128) *
+        (warp->full_range ? 1 : 255.0 / 224);
   }
   if (!warp->full_range) y = (y - 16) * 255 / 219;
-  const double kr = warp->yuv == WEFT_BT709 ? 0.2126 : 0.299, kb = warp->yuv == WEFT_BT709 ? 0.0722 : 0.114;
+  const double kr = warp->yuv == WEFT_BT709 ? 0.2126 : 0.299,
+               kb = warp->yuv == WEFT_BT709 ? 0.0722 : 0.114;
   const double red = y + 2 * (1 - kr) * differences[1], blue = y + 2 * (1 - kb) * differences[0];
   const double levels[] = {red, (y - kr * red - kb * blue) / (1 - kr - kb), blue};
   luma.data = NULL;
@@ -93,11 +109,15 @@ static double stored(const element *e, double sampled) {
 static bool expect(const element *e, double u, double v, double before, double *expected) {
   const weft_warp *warp = e->warp;
   const double limit = 1.0 / 256;
-  const bool kept = !(u >= -limit && v >= -limit && u <= (double)warp->src.width - 1 + limit && v <= (double)warp->src.height - 1 + limit);
+  const bool kept = !(u >= -limit && v >= -limit && u <= (double)warp->src.width - 1 + limit &&
+                      v <= (double)warp->src.height - 1 + limit);
   const plane source = {warp->src, e->args->src, e->args->src_pitch.all, e->image, e->channel};
   if (warp->border == WEFT_TRANSPARENT && kept) return *expected = before, false;
   const bool exists = isfinite(u) && isfinite(v);
-  *expected = stored(e, !exists ? e->value : warp->format != WEFT_PLAIN ? sample_colour(e, u, v) : sample(&source, warp->interpolation, warp->border, e->value, u, v));
+  *expected = stored(e, !exists ? e->value
+                        : warp->format != WEFT_PLAIN
+                            ? sample_colour(e, u, v)
+                            : sample(&source, warp->interpolation, warp->border, e->value, u, v));
   return true;
 }
 
@@ -105,15 +125,20 @@ static bool is_close(const element *e, double found, double expected, double loo
   const weft_dtype dtype = e->warp->dst.dtype;
   if (dtype == WEFT_U8 || dtype == WEFT_S8) return fabs(found - expected) <= looser;
   if (!isfinite(expected)) return !isfinite(found);
-  const double rounding = dtype == WEFT_F16 ? fabs(expected) * 0x1p-10 + 0x1p-24 : fabs(expected) * 0x1p-22;
+  const double rounding =
+      dtype == WEFT_F16 ? fabs(expected) * 0x1p-10 + 0x1p-24 : fabs(expected) * 0x1p-22;
   return fabs(found - expected) <= e->tolerance * looser + rounding;
 }
 
 /* Near a tie or the transparent limit, a position a little to any side is right too. */
-static bool judge(const element *e, const float *m, double x, double y, double found, double before, double *expected) {
+static bool judge(const element *e, const float *m, double x, double y, double found, double before,
+                  double *expected) {
   const double w = m[6] * x + m[7] * y + m[8];
-  const double u = e->warp->clip_horizon && w <= 0 ? NAN : (m[0] * x + m[1] * y + m[2]) / w, v = (m[3] * x + m[4] * y + m[5]) / w;
-  const double step = fmax(hypot(m[0] - u * m[6], m[3] - v * m[6]), hypot(m[1] - u * m[7], m[4] - v * m[7])) / fabs(w);
+  const double u = e->warp->clip_horizon && w <= 0 ? NAN : (m[0] * x + m[1] * y + m[2]) / w,
+               v = (m[3] * x + m[4] * y + m[5]) / w;
+  const double step =
+      fmax(hypot(m[0] - u * m[6], m[3] - v * m[6]), hypot(m[1] - u * m[7], m[4] - v * m[7])) /
+      fabs(w);
   const double looser = isfinite(u) && isfinite(v) ? fmax(step / 8, 1) : 1, nudge = looser / 500;
   const bool jumps = e->warp->interpolation == WEFT_NEAREST || e->warp->border == WEFT_TRANSPARENT;
   for (int side = 0; side < (jumps ? 9 : 1); side++) {
@@ -121,7 +146,9 @@ static bool judge(const element *e, const float *m, double x, double y, double f
     double wanted;
     const bool computed = expect(e, u + across * nudge, v + down * nudge, before, &wanted);
     if (side == 0) *expected = wanted;
-    if (computed ? is_close(e, found, wanted, looser) : found == wanted || (isnan(found) && isnan(wanted))) return true;
+    if (computed ? is_close(e, found, wanted, looser)
+                 : found == wanted || (isnan(found) && isnan(wanted)))
+      return true;
   }
   return jumps && nudge > 0.25;
 }
@@ -130,22 +157,36 @@ static double number(weft_numbers numbers, int64_t channel, double fallback) {
   return numbers.count ? numbers.at[channel % numbers.count] : fallback;
 }
 
-reference_verdict reference_judge(const weft_warp *warp, const weft_warp_args *args, const void *before, double largest) {
+reference_verdict reference_judge(const weft_warp *warp, const weft_warp_args *args,
+                                  const void *before, double largest) {
   const weft_image *dst = &warp->dst;
-  const weft_rect window = args->window.width ? args->window : (weft_rect){0, 0, dst->width, dst->height};
+  const weft_rect window =
+      args->window.width ? args->window : (weft_rect){0, 0, dst->width, dst->height};
   const int64_t total = (args->count ? args->count : 1) * dst->height * dst->width * dst->channels;
   reference_verdict verdict = {0};
   for (int64_t i = 0; i < total; i++) {
-    const int64_t pixel = i / dst->channels, at[] = {pixel / dst->width / dst->height, pixel / dst->width % dst->height, pixel % dst->width, i % dst->channels};
-    element e = {warp, args, args->index ? args->index[at[0]] : args->images > 1 ? at[0] : 0, args->channels ? args->channels[at[3]] : at[3],
-        .scale = number(args->scale, at[3], 1), .bias = number(args->bias, at[3], 0)};
+    const int64_t pixel = i / dst->channels,
+                  at[] = {pixel / dst->width / dst->height, pixel / dst->width % dst->height,
+                          pixel % dst->width, i % dst->channels};
+    element e = {warp,
+                 args,
+                 args->index        ? args->index[at[0]]
+                 : args->images > 1 ? at[0]
+                                    : 0,
+                 args->channels ? args->channels[at[3]] : at[3],
+                 .scale = number(args->scale, at[3], 1),
+                 .bias = number(args->bias, at[3], 0)};
     e.value = number(args->value, e.channel, 0);
     e.tolerance = fabs(e.scale) * largest / 1000;
-    const int64_t place = offset(dst, args->dst_pitch.all, at), x = at[2] - window.x, y = at[1] - window.y;
+    const int64_t place = offset(dst, args->dst_pitch.all, at), x = at[2] - window.x,
+                  y = at[1] - window.y;
     const double found = reference_load(dst->dtype, (const uint8_t *)args->dst + place);
     double expected = stored(&e, e.value);
-    const bool right = x < 0 || y < 0 || x >= window.width || y >= window.height ? is_close(&e, found, expected, 1)
-        : judge(&e, args->matrices + 9 * at[0], (double)x, (double)y, found, reference_load(dst->dtype, (const uint8_t *)before + place), &expected);
+    const bool right =
+        x < 0 || y < 0 || x >= window.width || y >= window.height
+            ? is_close(&e, found, expected, 1)
+            : judge(&e, args->matrices + 9 * at[0], (double)x, (double)y, found,
+                    reference_load(dst->dtype, (const uint8_t *)before + place), &expected);
     verdict.mean_difference += fabs(found - expected) / (double)total;
     if (right || verdict.wrong++) continue;
     memcpy(verdict.at, at, sizeof at);

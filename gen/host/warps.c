@@ -22,28 +22,39 @@ void host_read_warp(lua_State *L, int index, weft_warp *warp, weft_warp_args *ar
   host_list(L, index, "size", &size);
   host_list(L, index, "window", &window);
   int count;
-  *args = (weft_warp_args){.images = shape.at[0], .channels = host_numbers(L, index, "channels", sizeof(int32_t), false, &count),
-      .window = {window.at[0], window.at[1], window.at[2], window.at[3]}};
+  *args = (weft_warp_args){.images = shape.at[0],
+                           .channels =
+                               host_numbers(L, index, "channels", sizeof(int32_t), false, &count),
+                           .window = {window.at[0], window.at[1], window.at[2], window.at[3]}};
   args->scale = read_numbers(L, index, "scale");
   args->bias = read_numbers(L, index, "bias");
   args->value = read_numbers(L, index, "value");
   const weft_layout layout = (weft_layout)host_word(L, index, "layout", weft_layout_names);
   const bool planar = layout == WEFT_NCHW;
   *warp = (weft_warp){
-      {(weft_dtype)host_word(L, index, "dtype", weft_dtype_names), layout, shape.at[1 + planar], shape.at[2 + planar], shape.at[planar ? 1 : 3]},
-      {(weft_dtype)host_word(L, index, "out_dtype", weft_dtype_names), (weft_layout)host_word(L, index, "out_layout", weft_layout_names), size.at[0], size.at[1], count},
-      (weft_border)host_word(L, index, "border", weft_border_names), (weft_interpolation)host_word(L, index, "interpolation", weft_interpolation_names),
-      read_flag(L, index, "clip_horizon"), (weft_format)host_word(L, index, "format", weft_format_names),
-      (weft_yuv)host_word(L, index, "yuv", weft_yuv_names), read_flag(L, index, "full_range")};
+      {(weft_dtype)host_word(L, index, "dtype", weft_dtype_names), layout, shape.at[1 + planar],
+       shape.at[2 + planar], shape.at[planar ? 1 : 3]},
+      {(weft_dtype)host_word(L, index, "out_dtype", weft_dtype_names),
+       (weft_layout)host_word(L, index, "out_layout", weft_layout_names), size.at[0], size.at[1],
+       count},
+      (weft_border)host_word(L, index, "border", weft_border_names),
+      (weft_interpolation)host_word(L, index, "interpolation", weft_interpolation_names),
+      read_flag(L, index, "clip_horizon"),
+      (weft_format)host_word(L, index, "format", weft_format_names),
+      (weft_yuv)host_word(L, index, "yuv", weft_yuv_names),
+      read_flag(L, index, "full_range")};
   if (!args->channels) warp->dst.channels = weft_sample_channels(warp);
 }
 
-static void set_numbers(lua_State *L, const char *name, int64_t count, const float *reals, const int32_t *wholes) {
+static void set_numbers(lua_State *L, const char *name, int64_t count, const float *reals,
+                        const int32_t *wholes) {
   if (!count || !(reals || wholes)) return;
   lua_newtable(L);
   for (int64_t i = 0; i < count; i++) {
-    if (reals) lua_pushnumber(L, reals[i]);
-    else lua_pushinteger(L, wholes[i]);
+    if (reals)
+      lua_pushnumber(L, reals[i]);
+    else
+      lua_pushinteger(L, wholes[i]);
     lua_rawseti(L, -2, i + 1);
   }
   lua_setfield(L, -2, name);
@@ -64,7 +75,9 @@ void host_push_warp(lua_State *L, const weft_warp *warp, const weft_warp_args *a
   weft_sign_warp(warp, &signature);
   host_push_signature(L, &signature);
   const weft_image *dst = &warp->dst;
-  host_set_integer(L, "bytes", weft_max(args->count, 1) * dst->height * dst->width * dst->channels * weft_dtype_width(dst->dtype));
+  host_set_integer(L, "bytes",
+                   weft_max(args->count, 1) * dst->height * dst->width * dst->channels *
+                       weft_dtype_width(dst->dtype));
   host_set_integer(L, "fill", 0);
   lua_newtable(L);
   set_image(L, "src", &warp->src);
@@ -95,7 +108,9 @@ static int lower_warp(lua_State *L) {
   batch.count = args.images;
   weft_warp_run run;
   weft_error error;
-  if (weft_check_warp(&warp, &error) != WEFT_OK || weft_prepare_warp(&run, &warp, &batch, &error) != WEFT_OK) return host_fail(L, error.message);
+  if (weft_check_warp(&warp, &error) != WEFT_OK ||
+      weft_prepare_warp(&run, &warp, &batch, &error) != WEFT_OK)
+    return host_fail(L, error.message);
   host_push_warp(L, &warp, &args);
   return 1;
 }
@@ -124,16 +139,22 @@ static size_t dense_pitch(const weft_image *image, int64_t *strides, weft_pitch 
 static bool prepare(warp_trial *t) {
   const weft_image *src = &t->warp.src, *dst = &t->warp.dst;
   const weft_image chroma = {WEFT_U8, WEFT_NHWC, (src->height + 1) / 2, (src->width + 1) / 2, 2};
-  const size_t src_size = dense_pitch(src, t->strides[0], &t->args.src_pitch), dst_size = dense_pitch(dst, t->strides[2], &t->args.dst_pitch);
+  const size_t src_size = dense_pitch(src, t->strides[0], &t->args.src_pitch),
+               dst_size = dense_pitch(dst, t->strides[2], &t->args.dst_pitch);
   t->args.src = t->memory[0] = host_noise(src_size, 1);
-  t->args.chroma = t->memory[1] = host_noise(dense_pitch(&chroma, t->strides[1], &t->args.chroma_pitch), 2);
+  t->args.chroma = t->memory[1] =
+      host_noise(dense_pitch(&chroma, t->strides[1], &t->args.chroma_pitch), 2);
   t->args.dst = t->memory[2] = host_noise(dst_size, 3);
   t->memory[3] = host_noise(dst_size, 3);
   t->args.channels = t->channels = malloc((size_t)(dst->channels + 1) * sizeof(int32_t));
-  if (!t->memory[0] || !t->memory[1] || !t->memory[2] || !t->memory[3] || !t->channels) return false;
-  for (size_t i = 3; src->dtype == WEFT_F32 && i < src_size; i += 4) t->memory[0][i] = t->memory[0][i - 1] & 0x80 ? 0x42 : 0x43;
-  for (size_t i = 1; src->dtype == WEFT_F16 && i < src_size; i += 2) t->memory[0][i] = (uint8_t)(0x54 + t->memory[0][i] % 8);
-  for (int64_t c = 0; c < dst->channels; c++) t->channels[c] = (int32_t)(c % weft_sample_channels(&t->warp));
+  if (!t->memory[0] || !t->memory[1] || !t->memory[2] || !t->memory[3] || !t->channels)
+    return false;
+  for (size_t i = 3; src->dtype == WEFT_F32 && i < src_size; i += 4)
+    t->memory[0][i] = t->memory[0][i - 1] & 0x80 ? 0x42 : 0x43;
+  for (size_t i = 1; src->dtype == WEFT_F16 && i < src_size; i += 2)
+    t->memory[0][i] = (uint8_t)(0x54 + t->memory[0][i] % 8);
+  for (int64_t c = 0; c < dst->channels; c++)
+    t->channels[c] = (int32_t)(c % weft_sample_channels(&t->warp));
   t->args.matrices = t->matrix;
   return true;
 }
@@ -146,11 +167,16 @@ static void run_trial(const void *trial) {
 static bool is_right(warp_trial *t) {
   const weft_image *dst = &t->warp.dst;
   float *m = t->matrix;
-  if (weft_resize_matrix(&t->warp.src, dst, m, NULL) != WEFT_OK) return true; /* the output is empty */
+  if (weft_resize_matrix(&t->warp.src, dst, m, NULL) != WEFT_OK)
+    return true; /* the output is empty */
   for (int tilted = 0; tilted < 2; tilted++) {
-    if (tilted) m[1] = m[0] / 16, m[3] = -m[4] / 32, m[6] = 0.03F / (float)dst->width, m[7] = 0.05F / (float)dst->height;
+    if (tilted)
+      m[1] = m[0] / 16, m[3] = -m[4] / 32, m[6] = 0.03F / (float)dst->width,
+      m[7] = 0.05F / (float)dst->height;
     memcpy(t->memory[2], t->memory[3], (size_t)t->strides[2][0]);
-    if (weft_run_warp(t->plan, &t->args, NULL) != WEFT_OK || reference_judge(&t->warp, &t->args, t->memory[3], 256).wrong) return false;
+    if (weft_run_warp(t->plan, &t->args, NULL) != WEFT_OK ||
+        reference_judge(&t->warp, &t->args, t->memory[3], 256).wrong)
+      return false;
   }
   return true;
 }
@@ -159,10 +185,15 @@ int host_try_warp(lua_State *L, const char *signature, const weft_search *search
   warp_trial t = {0};
   weft_plan *plan;
   weft_error error;
-  if (weft_parse_warp(signature, &t.warp, &error) != WEFT_OK || weft_plan_warp(&plan, &t.warp, search, &error) != WEFT_OK) return host_fail(L, error.message);
+  if (weft_parse_warp(signature, &t.warp, &error) != WEFT_OK ||
+      weft_plan_warp(&plan, &t.warp, search, &error) != WEFT_OK)
+    return host_fail(L, error.message);
   t.plan = plan;
-  const int results = prepare(&t) ? host_report(L, plan, is_right(&t), &(host_race){run_trial, &t, t.memory[2], t.memory[3], (size_t)t.strides[2][0], budget})
-                                  : host_fail(L, "there is not enough memory for its tensors");
+  const int results = prepare(&t)
+                          ? host_report(L, plan, is_right(&t),
+                                        &(host_race){run_trial, &t, t.memory[2], t.memory[3],
+                                                     (size_t)t.strides[2][0], budget})
+                          : host_fail(L, "there is not enough memory for its tensors");
   weft_plan_free(plan);
   free(t.channels);
   for (int i = 0; i < WEFT_COUNT(t.memory); i++) free(t.memory[i]);

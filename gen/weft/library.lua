@@ -58,7 +58,7 @@ local function exact(problem, sample)
     signature = problem.signature,
     numbers = problem.numbers,
     samples = { sample or problem },
- warp = problem.warp,
+    warp = problem.warp,
     leading = 1,
   }
 end

@@ -131,8 +131,8 @@ static weft_status fill_operator(weft_graph *graph, const weft_node *node, weft_
                                  weft_error *error) {
   const weft_op *op = &node->op;
   if ((unsigned)op->kind > WEFT_WARP) return WEFT_REFUSE(error, "its kind is unknown");
-  WEFT_TRY(
-      check_ids(graph, node->inputs, node->input_count, op->kind == WEFT_CONCAT || op->kind == WEFT_WARP, "input", error));
+  WEFT_TRY(check_ids(graph, node->inputs, node->input_count,
+                     op->kind == WEFT_CONCAT || op->kind == WEFT_WARP, "input", error));
   WEFT_TRY(
       check_ids(graph, node->outputs, node->output_count, op->kind == WEFT_SPLIT, "output", error));
   if (op->kind == WEFT_PAD && op->stored) {

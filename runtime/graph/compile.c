@@ -80,7 +80,8 @@ static weft_status plan_steps(weft_graph *graph, const weft_search *search, weft
       return WEFT_OUT_OF_MEMORY(error);
     weft_call call = {NULL, step->src, step->dst, step->node};
     const weft_warp_node *warp = graph->operators[step->node].warp;
-    const weft_status status = warp ? weft_plan_warp(&call.plan, &warp->warp, search, error) : weft_plan_canonical(&call.plan, &step->move, search, error);
+    const weft_status status = warp ? weft_plan_warp(&call.plan, &warp->warp, search, error)
+                                    : weft_plan_canonical(&call.plan, &step->move, search, error);
     if (status != WEFT_OK) {
       weft_say_where(error, "operator %s", graph->operators[step->node].node.name);
       return status;
@@ -157,13 +158,14 @@ static weft_status check_memory(const weft_graph *graph, const memory *m) {
 }
 
 static weft_warp_args warp_args(const weft_graph *graph, const memory *m, const weft_call *call) {
-  const weft_operator *operator = &graph->operators[call->node];
+  const weft_operator *operator= & graph->operators[call->node];
   weft_warp_args args = operator->warp->args;
   args.src = address(graph, m, call->src);
   args.dst = address(graph, m, call->dst);
   args.matrices = (const float *)(void *)address(graph, m, operator->node.inputs[1]);
   if (operator->warp->chroma >= 0) args.chroma = address(graph, m, operator->warp->chroma);
-  if (operator->warp->index >= 0) args.index = (const int32_t *)(void *)address(graph, m, operator->warp->index);
+  if (operator->warp->index >= 0)
+    args.index = (const int32_t *)(void *)address(graph, m, operator->warp->index);
   return args;
 }
 
@@ -183,7 +185,8 @@ weft_status weft_graph_run(const weft_graph *graph, const void *const *inputs, v
       const weft_warp_args args = warp_args(graph, &m, call);
       WEFT_TRY(weft_run_warp(call->plan, &args, NULL));
     } else {
-      weft_run_unchecked(call->plan, address(graph, &m, call->src), address(graph, &m, call->dst), 0, 1);
+      weft_run_unchecked(call->plan, address(graph, &m, call->src), address(graph, &m, call->dst),
+                         0, 1);
     }
   }
   return WEFT_OK;

@@ -82,7 +82,8 @@ void weft_free_warp(weft_warp_node *node);
 weft_status weft_lower_warp(weft_graph *graph, int node, weft_error *error);
 
 /* The tensors that a step reads. Returns how many. */
-static inline int weft_step_inputs(const weft_graph *graph, const weft_graph_step *step, const int **ids) {
+static inline int weft_step_inputs(const weft_graph *graph, const weft_graph_step *step,
+                                   const int **ids) {
   const weft_node *node = &graph->operators[step->node].node;
   *ids = step->move.kind == WEFT_WARP_PROBLEM ? node->inputs : &step->src;
   return step->move.kind == WEFT_WARP_PROBLEM ? node->input_count : step->move.kind == WEFT_MOVE;

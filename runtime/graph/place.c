@@ -78,7 +78,8 @@ weft_status weft_place(weft_graph *graph, bool alias) {
     const weft_graph_step *step = &graph->steps[i];
     if (step->dead) continue;
     const int *ids;
-    for (int k = weft_step_inputs(graph, step, &ids); k-- > 0;) leases[values[ids[k]].home].last_step = i;
+    for (int k = weft_step_inputs(graph, step, &ids); k-- > 0;)
+      leases[values[ids[k]].home].last_step = i;
     leases[values[step->dst].home].last_step = i;
   }
   graph->arena_size = 0;

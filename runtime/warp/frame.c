@@ -19,7 +19,8 @@ typedef struct bounds {
 
 /* One coordinate's terms in a frame, about an even pixel below all its positions. Even, so that
  * ties still round to even. */
-static int32_t set_terms(float *terms, const double *row, const double *w, double first, double inverse, bounds b) {
+static int32_t set_terms(float *terms, const double *row, const double *w, double first,
+                         double inverse, bounds b) {
   const int32_t origin = ((int32_t)b.low - 2) & -2;
   terms[0] = (float)(first - origin);
   terms[1] = (float)((row[0] - origin * w[0]) * inverse);
@@ -27,7 +28,8 @@ static int32_t set_terms(float *terms, const double *row, const double *w, doubl
   return origin;
 }
 
-weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, weft_frame *frame) {
+weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
+                                weft_frame *frame) {
   const double *m = layer->matrix;
   const double x = (double)tile.x, y = (double)tile.y;
   frame->width = weft_grains(tile.width);
@@ -39,15 +41,19 @@ weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, we
 
   double first[2];
   bounds b[2];
-  const double inverses[] = {1 / (w + m[6] * across), 1 / (w + m[7] * down), 1 / (w + m[6] * across + m[7] * down)};
+  const double inverses[] = {1 / (w + m[6] * across), 1 / (w + m[7] * down),
+                             1 / (w + m[6] * across + m[7] * down)};
   for (int axis = 0; axis < 2; axis++) {
     const double *row = m + (ptrdiff_t)3 * axis, top = row[0] * x + row[1] * y + row[2];
-    const double right = (top + row[0] * across) * inverses[0], below = (top + row[1] * down) * inverses[1];
+    const double right = (top + row[0] * across) * inverses[0],
+                 below = (top + row[1] * down) * inverses[1];
     const double last = (top + row[0] * across + row[1] * down) * inverses[2];
     first[axis] = top * inverse;
     if (!(fabs(first[axis]) + fabs(right) + fabs(below) + fabs(last) < 2 * FAR)) return WEFT_WILD;
-    b[axis] = (bounds){lesser(lesser(first[axis], right), lesser(below, last)), greater(greater(first[axis], right), greater(below, last))};
-    const double slack = 0.01 + 1e-5 * (b[axis].high - b[axis].low); /* for rounding in the stages */
+    b[axis] = (bounds){lesser(lesser(first[axis], right), lesser(below, last)),
+                       greater(greater(first[axis], right), greater(below, last))};
+    const double slack =
+        0.01 + 1e-5 * (b[axis].high - b[axis].low); /* for rounding in the stages */
     b[axis].low -= slack, b[axis].high += slack;
     if (b[axis].low < -FAR || b[axis].high > FAR) return WEFT_WILD;
   }
@@ -57,10 +63,14 @@ weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, we
   frame->w[1] = (float)(m[7] * inverse);
 
   const weft_batch *batch = layer->batch;
-  const double right = (double)batch->width - 1, bottom = (double)batch->height - 1, reach = job->taps / 2.0;
+  const double right = (double)batch->width - 1, bottom = (double)batch->height - 1,
+               reach = job->taps / 2.0;
   const double rim = job->taps == 4, spare = layer->spare_pixels;
-  if (b[0].low >= rim && b[1].low >= rim && b[0].high < right - rim - spare && b[1].high < bottom - rim) return WEFT_INSIDE;
-  const bool beyond = b[0].high < -reach || b[1].high < -reach || b[0].low > right + reach || b[1].low > bottom + reach;
+  if (b[0].low >= rim && b[1].low >= rim && b[0].high < right - rim - spare &&
+      b[1].high < bottom - rim)
+    return WEFT_INSIDE;
+  const bool beyond = b[0].high < -reach || b[1].high < -reach || b[0].low > right + reach ||
+                      b[1].low > bottom + reach;
   return beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
 }
 
@@ -72,8 +82,9 @@ int32_t weft_split_position(double position, int taps, float *part) {
   return (int32_t)whole;
 }
 
-void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, weft_place_kind kind,
-                      const weft_frame *frame, weft_taps *xs, weft_taps *ys, int at) {
+void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
+                      weft_place_kind kind, const weft_frame *frame, weft_taps *xs, weft_taps *ys,
+                      int at) {
   if (kind != WEFT_WILD) {
     job->filtering->locate(frame, NULL, xs, ys, at);
     return;
@@ -85,8 +96,10 @@ void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect ti
       const double x = (double)column, y = (double)row, w = m[6] * x + m[7] * y + m[8];
       const double u = (m[0] * x + m[1] * y + m[2]) / w, v = (m[3] * x + m[4] * y + m[5]) / w;
       const bool exists = isfinite(u) && isfinite(v) && !(job->run->warp.clip_horizon && w <= 0);
-      xs->whole[at] = weft_split_position(exists ? (u - half) * (1 - half) : 0, job->taps, &xs->part[at]);
-      ys->whole[at] = weft_split_position(exists ? (v - half) * (1 - half) : 0, job->taps, &ys->part[at]);
+      xs->whole[at] =
+          weft_split_position(exists ? (u - half) * (1 - half) : 0, job->taps, &xs->part[at]);
+      ys->whole[at] =
+          weft_split_position(exists ? (v - half) * (1 - half) : 0, job->taps, &ys->part[at]);
       xs->outside[at] = exists ? 0 : WEFT_ALL_TAPS | WEFT_UNTOUCHED;
       ys->outside[at] = 0;
     }

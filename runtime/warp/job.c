@@ -2,20 +2,27 @@
 #include "warp.h"
 
 static bool is_packed(const weft_job *job, const weft_batch *batch) {
-  return batch->channels <= WEFT_SLOTS && batch->channel == job->cell_bytes && batch->pixel == batch->channels * job->cell_bytes;
+  return batch->channels <= WEFT_SLOTS && batch->channel == job->cell_bytes &&
+         batch->pixel == batch->channels * job->cell_bytes;
 }
 
 /* Only single channels are sure to have their stages when the strides belie the layout. */
 static int channels_at_once(const weft_job *job, const weft_batch *batch) {
-  return is_packed(job, batch) && job->filter->packed[batch->channels - 1] ? (int)batch->channels : 1;
+  return is_packed(job, batch) && job->filter->packed[batch->channels - 1] ? (int)batch->channels
+                                                                           : 1;
 }
 
-static weft_layer *add_layer(weft_job *job, const float *matrix, const uint8_t *data, const weft_batch *batch, int64_t image, weft_border border) {
+static weft_layer *add_layer(weft_job *job, const float *matrix, const uint8_t *data,
+                             const weft_batch *batch, int64_t image, weft_border border) {
   const weft_range range = batch->range;
   const int64_t run = (int64_t)channels_at_once(job, batch) * job->cell_bytes;
   weft_layer *layer = &job->layers[job->layer_count];
-  *layer = (weft_layer){.base = data + image * batch->image, .batch = batch, .border = border,
-      .readable = range.high - image * batch->image, .packed = batch->pixel == run, .spare_pixels = (int)(((-job->taps * run & 3) + run - 1) / run)};
+  *layer = (weft_layer){.base = data + image * batch->image,
+                        .batch = batch,
+                        .border = border,
+                        .readable = range.high - image * batch->image,
+                        .packed = batch->pixel == run,
+                        .spare_pixels = (int)(((-job->taps * run & 3) + run - 1) / run)};
   for (int i = 0; i < 9; i++) layer->matrix[i] = matrix[i];
   if (range.high - range.low < 4) {
     uint8_t *copy = memset(job->tiny[job->layer_count], 0, sizeof job->tiny[0]);
@@ -39,16 +46,20 @@ void weft_start_job(weft_job *job, int64_t output) {
   job->layer_count = 0;
   add_layer(job, matrix, args->src, &run->src, image, border);
   if (yuv) {
-    weft_layer *chroma = add_layer(job, matrix, args->chroma, &run->chroma, image, border == WEFT_TRANSPARENT ? WEFT_EDGE : border);
-    for (int i = 0; i < 6; i++) chroma->matrix[i] = (chroma->matrix[i] - chroma->matrix[6 + i % 3] / 2) / 2;
+    weft_layer *chroma = add_layer(job, matrix, args->chroma, &run->chroma, image,
+                                   border == WEFT_TRANSPARENT ? WEFT_EDGE : border);
+    for (int i = 0; i < 6; i++)
+      chroma->matrix[i] = (chroma->matrix[i] - chroma->matrix[6 + i % 3] / 2) / 2;
     job->coverage = (weft_batch){run->src.height, run->src.width, 1, .range = {0, sizeof full}};
-    add_layer(job, matrix, full, &job->coverage, 0, constant || run->warp.border == WEFT_TRANSPARENT ? run->warp.border : WEFT_EDGE);
+    add_layer(job, matrix, full, &job->coverage, 0,
+              constant || run->warp.border == WEFT_TRANSPARENT ? run->warp.border : WEFT_EDGE);
   }
   job->group.first = -1;
   weft_choose_group(job, 0);
 }
 
-/* Reads `count` channels of a layer into the next slots. Only a plain source has the run's value. */
+/* Reads `count` channels of a layer into the next slots. Only a plain source has the run's value.
+ */
 static void add_read(weft_job *job, int index, int64_t channel, int count) {
   const weft_warp_run *run = job->run;
   const weft_layer *layer = &job->layers[index];
@@ -57,10 +68,14 @@ static void add_read(weft_job *job, int index, int64_t channel, int count) {
   weft_group *group = &job->group;
   const int64_t last = layer->readable - channel * batch->channel - 4;
   struct weft_group_read *read = &group->reads[group->read_count++];
-  *read = (struct weft_group_read){.layer = index, .slot = group->slot_count,
-      .read = {layer->base + channel * batch->channel, (int32_t)batch->pixel, (int32_t)batch->row, (int32_t)weft_min(last, INT32_MAX), count, is_signed ? 0x80808080 : 0, 0}};
+  *read = (struct weft_group_read){
+      .layer = index,
+      .slot = group->slot_count,
+      .read = {layer->base + channel * batch->channel, (int32_t)batch->pixel, (int32_t)batch->row,
+               (int32_t)weft_min(last, INT32_MAX), count, is_signed ? 0x80808080 : 0, 0}};
   for (int c = 0; c < count; c++, group->slot_count++) {
-    const float value = run->warp.format == WEFT_PLAIN ? weft_number(run->args.value, channel + c, 0) : 0;
+    const float value =
+        run->warp.format == WEFT_PLAIN ? weft_number(run->args.value, channel + c, 0) : 0;
     uint64_t stored = 0;
     if (value != 0) weft_encode(run->warp.src.dtype, value, &stored, NULL);
     memcpy(read->value + (ptrdiff_t)c * job->cell_bytes, &stored, (size_t)job->cell_bytes);
@@ -71,7 +86,8 @@ static void add_read(weft_job *job, int index, int64_t channel, int count) {
 static void add_layer_reads(weft_job *job, int index) {
   const weft_batch *batch = job->layers[index].batch;
   const int count = channels_at_once(job, batch);
-  for (int64_t channel = 0; channel < batch->channels; channel += count) add_read(job, index, channel, count);
+  for (int64_t channel = 0; channel < batch->channels; channel += count)
+    add_read(job, index, channel, count);
 }
 
 void weft_choose_group(weft_job *job, int64_t first) {
@@ -84,7 +100,8 @@ void weft_choose_group(weft_job *job, int64_t first) {
   group->slot_count = group->read_count = 0;
   const bool all = job->layer_count > 1 || channels_at_once(job, &run->src) == run->src.channels;
   for (int index = 0; all && index < job->layer_count; index++) add_layer_reads(job, index);
-  for (int c = 0; job->layer_count > 1 && c < 3; c++) group->value[c] = weft_number(args->value, c, 0);
+  for (int c = 0; job->layer_count > 1 && c < 3; c++)
+    group->value[c] = weft_number(args->value, c, 0);
 
   int64_t channels[WEFT_SLOTS];
   for (int c = 0; c < group->count; c++) {
@@ -96,13 +113,16 @@ void weft_choose_group(weft_job *job, int64_t first) {
   }
   const bool adjacent = run->src.channel == job->cell_bytes && !job->layers[0].packed;
   for (int c = 0, count; !all && c < group->count; c += count) {
-    for (count = 1; adjacent && c + count < group->count && channels[c + count] == channels[c] + count;) count++;
+    for (count = 1;
+         adjacent && c + count < group->count && channels[c + count] == channels[c] + count;)
+      count++;
     add_read(job, 0, channels[c], count);
   }
 }
 
-void weft_sample_folded(const weft_job *job, const struct weft_group_read *read, weft_sample_fn *stage,
-                        const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
+void weft_sample_folded(const weft_job *job, const struct weft_group_read *read,
+                        weft_sample_fn *stage, const weft_taps *x, const weft_taps *y, int from,
+                        int to, weft_samples *out) {
   const int per_word = 4 / job->cell_bytes;
   for (int c = 0; c < read->read.channels && from < to; c += per_word) {
     const int skipped = c * job->cell_bytes;

@@ -50,31 +50,41 @@ static bool basis_of(const float *points, double *m) {
   return true;
 }
 
-weft_status weft_matrix_from_points(const float from[8], const float to[8], float matrix[9], weft_error *error) {
+weft_status weft_matrix_from_points(const float from[8], const float to[8], float matrix[9],
+                                    weft_error *error) {
   if (!from || !to || !matrix) return WEFT_REFUSE(error, "matrix_from_points: an argument is NULL");
   double a[9], b[9], inverse[9], m[9] = {0}, determinant;
   if (basis_of(from, a) && basis_of(to, b)) {
     adjugate(a, inverse, &determinant);
     for (int i = 0; i < 27; i++) m[i / 3] += b[i / 9 * 3 + i % 3] * inverse[i % 3 * 3 + i / 3 % 3];
-    const double at_last = m[8]; /* w at the last point, which should be positive for clip_horizon */
+    const double at_last =
+        m[8]; /* w at the last point, which should be positive for clip_horizon */
     for (int i = 0; i < 9; i += 3) m[i + 2] -= m[i] * from[6] + m[i + 1] * from[7];
     for (int i = 0; i < 6; i++) m[i] += to[6 + i / 3] * m[6 + i % 3];
     if (narrow(m, m[8] / at_last > 1e-6 ? m[8] : at_last, matrix)) return WEFT_OK;
   }
-  return WEFT_REFUSE(error, "matrix_from_points: it is singular: three points lie on a line, or one is not finite");
+  return WEFT_REFUSE(
+      error,
+      "matrix_from_points: it is singular: three points lie on a line, or one is not finite");
 }
 
-weft_status weft_resize_matrix(const weft_image *src, const weft_image *dst, float matrix[9], weft_error *error) {
+weft_status weft_resize_matrix(const weft_image *src, const weft_image *dst, float matrix[9],
+                               weft_error *error) {
   if (!src || !dst || !matrix) return WEFT_REFUSE(error, "resize: an argument is NULL");
-  const int64_t least = weft_min(weft_min(src->height, src->width), weft_min(dst->height, dst->width));
-  const int64_t most = weft_max(weft_max(src->height, src->width), weft_max(dst->height, dst->width));
-  if (least < 1 || most > WEFT_MAX_SIDE) return WEFT_REFUSE(error, "resize: each side must be from 1 to 2^28");
-  const double x = (double)src->width / (double)dst->width, y = (double)src->height / (double)dst->height;
+  const int64_t least =
+      weft_min(weft_min(src->height, src->width), weft_min(dst->height, dst->width));
+  const int64_t most =
+      weft_max(weft_max(src->height, src->width), weft_max(dst->height, dst->width));
+  if (least < 1 || most > WEFT_MAX_SIDE)
+    return WEFT_REFUSE(error, "resize: each side must be from 1 to 2^28");
+  const double x = (double)src->width / (double)dst->width,
+               y = (double)src->height / (double)dst->height;
   narrow((double[]){x, 0, (x - 1) / 2, 0, y, (y - 1) / 2, 0, 0, 1}, 1, matrix);
   return WEFT_OK;
 }
 
-weft_status weft_letterbox(const weft_image *src, const weft_image *dst, bool centred, float matrix[9], weft_rect *window, weft_error *error) {
+weft_status weft_letterbox(const weft_image *src, const weft_image *dst, bool centred,
+                           float matrix[9], weft_rect *window, weft_error *error) {
   if (!window) return WEFT_REFUSE(error, "letterbox: window is NULL");
   WEFT_TRY(weft_resize_matrix(src, dst, matrix, error));
   weft_image picture = *dst;
@@ -83,6 +93,8 @@ weft_status weft_letterbox(const weft_image *src, const weft_image *dst, bool ce
   } else {
     picture.width = weft_max((2 * src->width * dst->height + src->height) / (2 * src->height), 1);
   }
-  *window = (weft_rect){centred * (dst->width - picture.width) / 2, centred * (dst->height - picture.height) / 2, picture.width, picture.height};
+  *window =
+      (weft_rect){centred * (dst->width - picture.width) / 2,
+                  centred * (dst->height - picture.height) / 2, picture.width, picture.height};
   return weft_resize_matrix(src, &picture, matrix, error);
 }

@@ -4,7 +4,12 @@
 static weft_write write_at(const weft_job *job, int64_t x, int64_t y) {
   const weft_batch *dst = &job->run->dst;
   const weft_group *group = &job->group;
-  return (weft_write){job->dst + y * dst->row + x * dst->pixel + group->first * dst->channel, dst->row, dst->channel, group->slots, group->scale, group->bias};
+  return (weft_write){job->dst + y * dst->row + x * dst->pixel + group->first * dst->channel,
+                      dst->row,
+                      dst->channel,
+                      group->slots,
+                      group->scale,
+                      group->bias};
 }
 
 /* How many channels one store takes, or 0 if the output's strides suit none. */
@@ -13,7 +18,8 @@ static int channels_per_store(const weft_job *job) {
   const weft_dtype dtype = job->run->warp.dst.dtype;
   const int64_t width = weft_dtype_width(dtype);
   if (dst->pixel == width) return 1;
-  const bool packed = dst->channels <= WEFT_SLOTS && dst->channel == width && dst->pixel == dst->channels * width;
+  const bool packed =
+      dst->channels <= WEFT_SLOTS && dst->channel == width && dst->pixel == dst->channels * width;
   return packed && job->stages->store[dtype][dst->channels - 1] ? (int)dst->channels : 0;
 }
 
@@ -23,16 +29,21 @@ bool weft_direct_write(const weft_job *job, int64_t x, int64_t y, weft_write *wr
   return channels_per_store(job) == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels);
 }
 
-/* Copies one channel of a row, element by element. `marks` is -1, or where the row is in the axes. */
-static inline void scatter(const weft_job *job, uint8_t *dst, const uint8_t *row, int64_t count, size_t width, int marks) {
+/* Copies one channel of a row, element by element. `marks` is -1, or where the row is in the axes.
+ */
+static inline void scatter(const weft_job *job, uint8_t *dst, const uint8_t *row, int64_t count,
+                           size_t width, int marks) {
   const int64_t stride = job->run->dst.pixel;
   for (int64_t i = 0; i < count; i++) {
-    if (marks >= 0 && (job->axes[0].outside[marks + i] | job->axes[1].outside[marks + i]) & WEFT_UNTOUCHED) continue;
+    if (marks >= 0 &&
+        (job->axes[0].outside[marks + i] | job->axes[1].outside[marks + i]) & WEFT_UNTOUCHED)
+      continue;
     memcpy(dst + i * stride, row + (size_t)i * width, width);
   }
 }
 
-static void put_by_element(weft_job *job, weft_write write, weft_rect tile, int pitch, bool masked) {
+static void put_by_element(weft_job *job, weft_write write, weft_rect tile, int pitch,
+                           bool masked) {
   const weft_dtype dtype = job->run->warp.dst.dtype;
   const int width = weft_dtype_width(dtype), padded = weft_grains(tile.width);
   uint8_t *const dst = write.base, spare[sizeof(weft_samples)];
@@ -54,20 +65,25 @@ void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked) {
   weft_write write = write_at(job, tile.x, tile.y);
   for (int c = 0; c < job->group.count; c += together ? together : 1) {
     if (c) write.base += write.plane, write.slots++, write.scale++, write.bias++;
-    if (together) job->stages->store[job->run->warp.dst.dtype][together - 1](&write, job->samples, pitch, (int)tile.width, (int)tile.height);
-    else put_by_element(job, write, tile, pitch, masked);
+    if (together)
+      job->stages->store[job->run->warp.dst.dtype][together - 1](&write, job->samples, pitch,
+                                                                 (int)tile.width, (int)tile.height);
+    else
+      put_by_element(job, write, tile, pitch, masked);
   }
 }
 
 void weft_put_value(weft_job *job, weft_rect area) {
   const int count = weft_grains(weft_min(area.width, WEFT_SPAN));
-  for (int64_t first = 0; first < job->run->dst.channels && area.width > 0 && area.height > 0; first += WEFT_SLOTS) {
+  for (int64_t first = 0; first < job->run->dst.channels && area.width > 0 && area.height > 0;
+       first += WEFT_SLOTS) {
     weft_choose_group(job, first);
     for (int slot = 0; slot < job->group.slot_count; slot++) {
       const float value = job->group.value[slot];
       for (int i = 0; i < count; i++) job->samples[slot][i] = value;
     }
     weft_rect piece = {area.x, area.y, 0, area.height};
-    while (weft_next_piece(&piece, area.x, area.x + area.width, WEFT_SPAN)) weft_put(job, piece, 0, false);
+    while (weft_next_piece(&piece, area.x, area.x + area.width, WEFT_SPAN))
+      weft_put(job, piece, 0, false);
   }
 }

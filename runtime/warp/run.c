@@ -5,7 +5,8 @@
 
 _Static_assert(sizeof(weft_job) + (12 << 10) <= WEFT_WARP_STACK, "the stages need some stack too");
 
-weft_status weft_plan_warp(weft_plan **plan, const weft_warp *warp, const weft_search *search, weft_error *error) {
+weft_status weft_plan_warp(weft_plan **plan, const weft_warp *warp, const weft_search *search,
+                           weft_error *error) {
   if (!plan) return WEFT_REFUSE(error, "plan is NULL");
   *plan = NULL;
   WEFT_TRY(weft_check_warp(warp, error));
@@ -28,7 +29,8 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   const weft_rect window = job->run->args.window;
   const bool flat = m[6] == 0 && m[7] == 0, transparent = warp->border == WEFT_TRANSPARENT;
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
-    if (!transparent) weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
+    if (!transparent)
+      weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
   } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && all_finite(m)) {
     weft_warp_separable(job, top, bottom);
   } else {
@@ -52,22 +54,36 @@ static void run_bands(weft_job *job, int64_t output, int64_t from, int64_t to, i
 
 static weft_status check_pointers(const weft_warp_run *run, weft_error *error) {
   const weft_warp_args *args = &run->args;
-  if (!args->src || !args->dst || !args->matrices || (run->warp.format != WEFT_PLAIN && !args->chroma)) {
-    return WEFT_REFUSE(error, "warp: %s is NULL", !args->src ? "src" : !args->dst ? "dst" : !args->matrices ? "matrices" : "chroma");
+  if (!args->src || !args->dst || !args->matrices ||
+      (run->warp.format != WEFT_PLAIN && !args->chroma)) {
+    return WEFT_REFUSE(error, "warp: %s is NULL",
+                       !args->src        ? "src"
+                       : !args->dst      ? "dst"
+                       : !args->matrices ? "matrices"
+                                         : "chroma");
   }
   const int64_t made = run->dst.channels;
-  const struct { const void *data; weft_range range; } inputs[] = {
-      {args->src, run->src.range}, {args->chroma, run->chroma.range}, {args->matrices, {0, 36 * args->count}},
-      {args->index, {0, args->index ? 4 * args->count : 0}}, {args->channels, {0, args->channels ? 4 * made : 0}}};
+  const struct {
+    const void *data;
+    weft_range range;
+  } inputs[] = {{args->src, run->src.range},
+                {args->chroma, run->chroma.range},
+                {args->matrices, {0, 36 * args->count}},
+                {args->index, {0, args->index ? 4 * args->count : 0}},
+                {args->channels, {0, args->channels ? 4 * made : 0}}};
   for (int i = 0; i < WEFT_COUNT(inputs); i++) {
-    if (weft_overlap(inputs[i].data, inputs[i].range, args->dst, run->dst.range)) return WEFT_FAIL(error, WEFT_OVERLAP, "warp: %s", weft_status_text(WEFT_OVERLAP));
+    if (weft_overlap(inputs[i].data, inputs[i].range, args->dst, run->dst.range))
+      return WEFT_FAIL(error, WEFT_OVERLAP, "warp: %s", weft_status_text(WEFT_OVERLAP));
   }
   return WEFT_OK;
 }
 
-weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args, int part, int parts, weft_error *error) {
-  if (!plan || !plan->stages || !args) return WEFT_REFUSE(error, "warp: it needs a warp's plan and arguments");
-  if (part < 0 || part >= parts) return WEFT_REFUSE(error, "warp: there is no part %d of %d", part, parts);
+weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args, int part,
+                               int parts, weft_error *error) {
+  if (!plan || !plan->stages || !args)
+    return WEFT_REFUSE(error, "warp: it needs a warp's plan and arguments");
+  if (part < 0 || part >= parts)
+    return WEFT_REFUSE(error, "warp: there is no part %d of %d", part, parts);
   weft_warp warp = weft_warp_of(plan->signature);
   warp.src.layout = plan->layouts[0];
   warp.dst.layout = plan->layouts[1];
@@ -85,7 +101,8 @@ weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args
   job.cell_bytes = weft_dtype_width(warp.src.dtype);
   const int64_t bands = weft_max((run.args.window.height + WEFT_TILE_ROWS - 1) / WEFT_TILE_ROWS, 1);
   weft_slab slab = weft_first_slab(run.args.count, bands, part, parts);
-  while (weft_next_slab(&slab, bands, 1, bands, bands)) run_bands(&job, slab.index, slab.at, slab.at + slab.count, bands);
+  while (weft_next_slab(&slab, bands, 1, bands, bands))
+    run_bands(&job, slab.index, slab.at, slab.at + slab.count, bands);
   return WEFT_OK;
 }
 

@@ -7,8 +7,8 @@
 
 /* One layer's part in a strip. */
 typedef struct strip {
-  int from, to; /* the columns whose taps are all inside */
-  bool near;    /* whether those are close enough to shuffle from a window */
+  int from, to;                 /* the columns whose taps are all inside */
+  bool near;                    /* whether those are close enough to shuffle from a window */
   int64_t held[WEFT_MOST_TAPS]; /* the offset of the source row in each of the job's rows */
 } strip;
 
@@ -25,12 +25,15 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
   for (int at = 0; at < count; at += WEFT_TILE_WIDTH) {
     const weft_rect tile = {columns.x + at, 0, weft_min(count - at, WEFT_TILE_WIDTH), 1};
     weft_frame frame;
-    weft_locate_tile(job, layer, tile, weft_frame_tile(job, layer, tile, &frame), &frame, x, &job->unused_axis, at);
+    weft_locate_tile(job, layer, tile, weft_frame_tile(job, layer, tile, &frame), &frame, x,
+                     &job->unused_axis, at);
   }
-  job->filtering->fold(x, count, layer->border, (int32_t)layer->batch->width, (int32_t)layer->batch->pixel);
+  job->filtering->fold(x, count, layer->border, (int32_t)layer->batch->width,
+                       (int32_t)layer->batch->pixel);
   strip s = {.near = job->stages->window > 0};
   while (s.from < count && !grain_is_inside(job, layer, x->whole + s.from)) s.from += WEFT_GRAIN;
-  for (s.to = s.from; s.to < count && grain_is_inside(job, layer, x->whole + s.to);) s.to += WEFT_GRAIN;
+  for (s.to = s.from; s.to < count && grain_is_inside(job, layer, x->whole + s.to);)
+    s.to += WEFT_GRAIN;
   for (int at = s.from; at < s.to && s.near; at += lanes) {
     const int32_t span = x->offsets[0][at + lanes - 1] - x->offsets[0][at];
     s.near = span >= 0 && span + 4 <= job->stages->window;
@@ -38,7 +41,8 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
   return s;
 }
 
-static void filter_row(weft_job *job, const struct weft_group_read *whole, const strip *s, int64_t row, int count, weft_samples *out) {
+static void filter_row(weft_job *job, const struct weft_group_read *whole, const strip *s,
+                       int64_t row, int count, weft_samples *out) {
   if (row == VALUE_ROW) {
     for (int slot = whole->slot; slot < whole->slot + whole->read.channels; slot++) {
       const float value = job->group.value[slot];
@@ -53,9 +57,11 @@ static void filter_row(weft_job *job, const struct weft_group_read *whole, const
   weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, 0, s->from, out);
   weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, s->to, count, out);
   if (s->from == s->to) return;
-  const int64_t furthest = weft_max(x->offsets[0][s->from], x->offsets[0][s->to - 1]) + (int64_t)job->taps * read.read.pixel;
+  const int64_t furthest = weft_max(x->offsets[0][s->from], x->offsets[0][s->to - 1]) +
+                           (int64_t)job->taps * read.read.pixel;
   const bool near = s->near && furthest + job->stages->window <= read.read.last;
-  (near ? job->filter->near_row : job->filter->packed_row)[read.read.channels - 1](&read.read, x, NULL, s->from, s->to, out + read.slot);
+  (near ? job->filter->near_row : job->filter->packed_row)[read.read.channels - 1](
+      &read.read, x, NULL, s->from, s->to, out + read.slot);
 }
 
 static int find_row(const int64_t *rows, int count, int64_t row) {
@@ -65,7 +71,8 @@ static int find_row(const int64_t *rows, int count, int64_t row) {
 }
 
 /* Sets the rows under output row `y` and their weights. Returns how many there are. */
-static int rows_under(const weft_job *job, const weft_layer *layer, int64_t y, int64_t *rows, float *weights) {
+static int rows_under(const weft_job *job, const weft_layer *layer, int64_t y, int64_t *rows,
+                      float *weights) {
   const double *m = layer->matrix;
   float t;
   const int64_t whole = weft_split_position((m[4] * (double)y + m[5]) / m[8], job->taps, &t);
@@ -74,8 +81,10 @@ static int rows_under(const weft_job *job, const weft_layer *layer, int64_t y, i
     const int64_t folded = weft_fold(layer->border, whole + k - (taps == 4), layer->batch->height);
     rows[k] = folded < 0 ? VALUE_ROW : folded * layer->batch->row;
   }
-  const float rest = 1 - t, cubic[] = {WEFT_CUBIC_FAR(t), WEFT_CUBIC_NEAR(t), WEFT_CUBIC_NEAR(rest), WEFT_CUBIC_FAR(rest)};
-  for (int k = 0; k < job->taps; k++) weights[k] = taps == 1 ? (float)(k == 0) : taps == 4 ? cubic[k] : k ? t : rest;
+  const float rest = 1 - t, cubic[] = {WEFT_CUBIC_FAR(t), WEFT_CUBIC_NEAR(t), WEFT_CUBIC_NEAR(rest),
+                                       WEFT_CUBIC_FAR(rest)};
+  for (int k = 0; k < job->taps; k++)
+    weights[k] = taps == 1 ? (float)(k == 0) : taps == 4 ? cubic[k] : k ? t : rest;
   return taps;
 }
 
@@ -90,12 +99,14 @@ static void sample_layer(weft_job *job, int index, strip *s, int64_t y, int coun
     for (places[k] = 0; find_row(rows, taps, s->held[places[k]]) < taps;) places[k]++;
     s->held[places[k]] = rows[k];
     for (int i = 0; i < group->read_count; i++) {
-      if (group->reads[i].layer == index) filter_row(job, &group->reads[i], s, rows[k], count, job->rows[places[k]]);
+      if (group->reads[i].layer == index)
+        filter_row(job, &group->reads[i], s, rows[k], count, job->rows[places[k]]);
     }
   }
   for (int i = 0; i < group->read_count; i++) {
     const struct weft_group_read *read = &group->reads[i];
-    for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels; slot++) {
+    for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels;
+         slot++) {
       const float *from[WEFT_MOST_TAPS];
       for (int k = 0; k < job->taps; k++) from[k] = job->rows[places[k < taps ? k : 0]][slot];
       job->filtering->blend(from, weights, count, job->samples[slot]);
@@ -114,11 +125,16 @@ void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
     for (int index = 0; index < layers; index++) strips[index] = start_strip(job, index, columns);
     for (int64_t first = 0; first < run->dst.channels; first += WEFT_SLOTS) {
       weft_choose_group(job, first);
-      for (int i = 0; i < layers * WEFT_MOST_TAPS; i++) strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = NO_ROW;
+      for (int i = 0; i < layers * WEFT_MOST_TAPS; i++)
+        strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = NO_ROW;
       for (int64_t y = top; y < bottom; y++) {
-        for (int index = 0; index < layers; index++) sample_layer(job, index, &strips[index], y, count);
-        if (yuv) job->stages->colour(job->samples, count, run->colours, layers == 3 ? job->group.value : NULL);
-        weft_put(job, (weft_rect){window.x + columns.x, window.y + y, columns.width, 1}, count, false);
+        for (int index = 0; index < layers; index++)
+          sample_layer(job, index, &strips[index], y, count);
+        if (yuv)
+          job->stages->colour(job->samples, count, run->colours,
+                              layers == 3 ? job->group.value : NULL);
+        weft_put(job, (weft_rect){window.x + columns.x, window.y + y, columns.width, 1}, count,
+                 false);
       }
     }
   }

@@ -6,12 +6,14 @@
 #include <weft/stages.h>
 #include <weft/warp.h>
 
-extern const char *const weft_interpolation_names[], *const weft_format_names[], *const weft_yuv_names[];
+extern const char *const weft_interpolation_names[], *const weft_format_names[],
+                                                         *const weft_yuv_names[];
 
 /* Reads a printed signature into a checked warp. */
 weft_status weft_parse_warp(const char *text, weft_warp *warp, weft_error *error);
 weft_status weft_check_warp(const weft_warp *warp, weft_error *error);
-weft_status weft_check_warp_lists(const weft_warp *warp, const weft_warp_args *args, weft_error *error);
+weft_status weft_check_warp_lists(const weft_warp *warp, const weft_warp_args *args,
+                                  weft_error *error);
 weft_status weft_check_warp_batch(const weft_warp_args *args, weft_error *error);
 void weft_sign_warp(const weft_warp *warp, weft_signature *signature);
 weft_warp weft_warp_of(const int64_t *signature);
@@ -40,7 +42,8 @@ typedef struct weft_warp_run {
 } weft_warp_run;
 
 /* Checks everything about a run but its pointers to images. */
-weft_status weft_prepare_warp(weft_warp_run *run, const weft_warp *warp, const weft_warp_args *args, weft_error *error);
+weft_status weft_prepare_warp(weft_warp_run *run, const weft_warp *warp, const weft_warp_args *args,
+                              weft_error *error);
 
 static inline int64_t weft_image_of(const weft_warp_args *args, int64_t output) {
   return args->index ? args->index[output] : args->images > 1 ? output : 0;
@@ -97,8 +100,9 @@ void weft_start_job(weft_job *job, int64_t output);
 void weft_choose_group(weft_job *job, int64_t first);
 
 /* Runs a folded stage over one of the group's reads, a word of channels at a time. */
-void weft_sample_folded(const weft_job *job, const struct weft_group_read *read, weft_sample_fn *stage,
-                        const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out);
+void weft_sample_folded(const weft_job *job, const struct weft_group_read *read,
+                        weft_sample_fn *stage, const weft_taps *x, const weft_taps *y, int from,
+                        int to, weft_samples *out);
 
 /* Whether the group's channels can be stored straight to the output, and how. */
 bool weft_direct_write(const weft_job *job, int64_t x, int64_t y, weft_write *write);
@@ -109,16 +113,19 @@ void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
 /* Stores the value in all channels. */
 void weft_put_value(weft_job *job, weft_rect area);
 
-/* The next piece of columns `*x` up to `end`, which began at `start`. It is a whole number of grains,
- * if need be by reaching back over the last piece. Only a range under one grain stays ragged. */
+/* The next piece of columns `*x` up to `end`, which began at `start`. It is a whole number of
+ * grains, if need be by reaching back over the last piece. Only a range under one grain stays
+ * ragged. */
 static inline bool weft_next_piece(weft_rect *piece, int64_t start, int64_t end, int64_t most) {
   piece->x += piece->width;
   const int64_t left = end - piece->x, whole = (left + WEFT_GRAIN - 1) & -(int64_t)WEFT_GRAIN;
   if (left <= 0) return false;
   piece->width = weft_min(whole, most);
   if (piece->width <= left) return true;
-  if (end - whole >= start) piece->x = end - whole;
-  else piece->width = left < WEFT_GRAIN ? left : whole - WEFT_GRAIN;
+  if (end - whole >= start)
+    piece->x = end - whole;
+  else
+    piece->width = left < WEFT_GRAIN ? left : whole - WEFT_GRAIN;
   return true;
 }
 
@@ -130,11 +137,13 @@ static inline int weft_grains(int64_t width) {
 typedef enum weft_place_kind { WEFT_INSIDE, WEFT_ASTRIDE, WEFT_OUTSIDE, WEFT_WILD } weft_place_kind;
 
 /* `tile` counts from the window's corner. */
-weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, weft_frame *frame);
+weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
+                                weft_frame *frame);
 
 /* Sets whole and part positions from index `at`, by the frame or, in a wild tile, one by one. */
-void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, weft_place_kind kind,
-                      const weft_frame *frame, weft_taps *x, weft_taps *y, int at);
+void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
+                      weft_place_kind kind, const weft_frame *frame, weft_taps *x, weft_taps *y,
+                      int at);
 
 /* Splits a position, as the stages would. */
 int32_t weft_split_position(double position, int taps, float *part);

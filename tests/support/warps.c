@@ -14,8 +14,10 @@ static int64_t random_side(rng *r, int64_t most) {
 }
 
 weft_warp random_warp(rng *r) {
-  weft_warp warp = {.border = (weft_border)between(r, 0, WEFT_TRANSPARENT), .clip_horizon = one_in(r, 6),
-      .interpolation = one_in(r, 2) ? WEFT_LINEAR : (weft_interpolation)between(r, 1, 2)};
+  weft_warp warp = {.border = (weft_border)between(r, 0, WEFT_TRANSPARENT),
+                    .clip_horizon = one_in(r, 6),
+                    .interpolation =
+                        one_in(r, 2) ? WEFT_LINEAR : (weft_interpolation)between(r, 1, 2)};
   weft_image *src = &warp.src, *dst = &warp.dst;
   src->dtype = (weft_dtype)between(r, 0, WEFT_U8);
   src->layout = (weft_layout)!one_in(r, 3);
@@ -43,12 +45,23 @@ weft_warp random_warp(rng *r) {
 }
 
 static void random_matrix(rng *r, const weft_warp *warp, float *m) {
-  static const float odd[] = {0, NAN, INFINITY, -INFINITY, 1e12F, -1e12F, 3e38F, 1e-40F, 1e9F, 5e8F, 40000};
+  static const float odd[] = {0,     NAN,    INFINITY, -INFINITY, 1e12F, -1e12F,
+                              3e38F, 1e-40F, 1e9F,     5e8F,      40000};
   const double width = (double)warp->dst.width, height = (double)warp->dst.height;
   const int64_t kind = between(r, 0, 11);
-  const double angle = kind < 4 ? 0 : uniform(r, -1, 1) * (one_in(r, 2) ? 0.1 : 3.2), zoom = kind == 0 ? 1 : exp(uniform(r, -1.5, 1.5));
-  const double across = kind < 4 && one_in(r, 5) ? -zoom : zoom, down = kind == 1 ? uniform(r, -3, 3) : zoom;
-  double terms[9] = {across * cos(angle), -down * sin(angle), 0, across * sin(angle), down * cos(angle), 0, 0, 0, 1};
+  const double angle = kind < 4 ? 0 : uniform(r, -1, 1) * (one_in(r, 2) ? 0.1 : 3.2),
+               zoom = kind == 0 ? 1 : exp(uniform(r, -1.5, 1.5));
+  const double across = kind < 4 && one_in(r, 5) ? -zoom : zoom,
+               down = kind == 1 ? uniform(r, -3, 3) : zoom;
+  double terms[9] = {across * cos(angle),
+                     -down * sin(angle),
+                     0,
+                     across * sin(angle),
+                     down * cos(angle),
+                     0,
+                     0,
+                     0,
+                     1};
   for (ptrdiff_t i = 0; i < 2; i++) {
     const double side = (double)(i ? warp->src.height : warp->src.width);
     const double centre = side * (one_in(r, 2) ? uniform(r, 0.4, 0.6) : uniform(r, -0.3, 1.3));
@@ -63,13 +76,18 @@ static void random_matrix(rng *r, const weft_warp *warp, float *m) {
 }
 
 /* A batch of noise. Floats are within 256 of zero. */
-static buffer random_batch(rng *r, const weft_image *image, int64_t count, bool is_source, weft_tensor *tensor, weft_pitch *pitch) {
+static buffer random_batch(rng *r, const weft_image *image, int64_t count, bool is_source,
+                           weft_tensor *tensor, weft_pitch *pitch) {
   const bool planar = image->layout == WEFT_NCHW;
-  *tensor = (weft_tensor){image->dtype, .shape = planar ? (weft_list)WEFT_LIST(count, image->channels, image->height, image->width)
-                                                        : (weft_list)WEFT_LIST(count, image->height, image->width, image->channels), .strides.count = 4};
+  *tensor = (weft_tensor){
+      image->dtype,
+      .shape = planar ? (weft_list)WEFT_LIST(count, image->channels, image->height, image->width)
+                      : (weft_list)WEFT_LIST(count, image->height, image->width, image->channels),
+      .strides.count = 4};
   const int64_t gap = one_in(r, 3) ? between(r, 1, 40) : 0;
   int64_t stride = weft_dtype_width(image->dtype);
-  for (int k = 3; k >= 0; stride *= tensor->shape.at[k--]) tensor->strides.at[k] = stride += k == 1 + planar ? gap : 0;
+  for (int k = 3; k >= 0; stride *= tensor->shape.at[k--])
+    tensor->strides.at[k] = stride += k == 1 + planar ? gap : 0;
   *pitch = (weft_pitch){gap ? tensor->strides.at[1 + planar] : 0, NULL};
   if (one_in(r, 8)) {
     random_strides(r, tensor, is_source);
@@ -80,7 +98,9 @@ static buffer random_batch(rng *r, const weft_image *image, int64_t count, bool 
   for (bool more = image->dtype <= WEFT_F16; more; more = next_index(&tensor->shape, index)) {
     const float single = (float)uniform(r, -256, 256);
     const uint16_t half = (uint16_t)(between(r, 0x4000, 0x5bff) | between(r, 0, 1) << 15);
-    memcpy(b.data + offset_of(tensor, index), image->dtype == WEFT_F32 ? (const void *)&single : &half, image->dtype == WEFT_F32 ? 4 : 2);
+    memcpy(b.data + offset_of(tensor, index),
+           image->dtype == WEFT_F32 ? (const void *)&single : &half,
+           image->dtype == WEFT_F32 ? 4 : 2);
   }
   return b;
 }
@@ -91,7 +111,8 @@ typedef struct lists {
 } lists;
 
 static weft_warp_args random_args(rng *r, const weft_warp *warp, lists *l) {
-  const int64_t sampled = warp->format == WEFT_PLAIN ? warp->src.channels : 3, made = warp->dst.channels;
+  const int64_t sampled = warp->format == WEFT_PLAIN ? warp->src.channels : 3,
+                made = warp->dst.channels;
   weft_warp_args args = {.matrices = l->matrices[0], .count = one_in(r, 4) ? between(r, 2, 3) : 1};
   args.index = one_in(r, 5) ? l->index : NULL;
   args.images = args.index ? between(r, 1, 3) : one_in(r, 2) ? args.count : 1;
@@ -119,7 +140,8 @@ static weft_warp_args random_args(rng *r, const weft_warp *warp, lists *l) {
 }
 
 /* Puts the old bytes back under every element, so that any difference left is a stray write. */
-static bool only_elements_changed(const weft_tensor *tensor, const buffer *after, const buffer *before) {
+static bool only_elements_changed(const weft_tensor *tensor, const buffer *after,
+                                  const buffer *before) {
   int64_t index[4] = {0};
   do {
     const int64_t offset = offset_of(tensor, index);
@@ -131,18 +153,23 @@ static bool only_elements_changed(const weft_tensor *tensor, const buffer *after
 bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context) {
   lists l;
   weft_warp_args args = random_args(r, warp, &l);
-  const weft_image pairs = {WEFT_U8, WEFT_NHWC, (warp->src.height + 1) / 2, (warp->src.width + 1) / 2, 2};
+  const weft_image pairs = {WEFT_U8, WEFT_NHWC, (warp->src.height + 1) / 2,
+                            (warp->src.width + 1) / 2, 2};
   weft_tensor tensors[3];
   buffer buffers[] = {random_batch(r, &warp->src, args.images, true, &tensors[0], &args.src_pitch),
-      random_batch(r, &pairs, args.images, true, &tensors[1], &args.chroma_pitch),
-      random_batch(r, &warp->dst, args.count, false, &tensors[2], &args.dst_pitch), {0}};
+                      random_batch(r, &pairs, args.images, true, &tensors[1], &args.chroma_pitch),
+                      random_batch(r, &warp->dst, args.count, false, &tensors[2], &args.dst_pitch),
+                      {0}};
   buffers[3] = twin(&buffers[2]);
   args.src = buffers[0].data, args.chroma = buffers[1].data, args.dst = buffers[2].data;
   bool right = run(context, &args, buffers);
-  args.src_pitch.all = tensors[0].strides.at, args.chroma_pitch.all = tensors[1].strides.at, args.dst_pitch.all = tensors[2].strides.at;
+  args.src_pitch.all = tensors[0].strides.at, args.chroma_pitch.all = tensors[1].strides.at,
+  args.dst_pitch.all = tensors[2].strides.at;
   const reference_verdict v = reference_judge(warp, &args, buffers[3].data, 256);
   if (v.wrong) {
-    fprintf(stderr, "%d wrong: output %d, row %d, column %d, channel %d is %g, not %g, under", (int)v.wrong, (int)v.at[0], (int)v.at[1], (int)v.at[2], (int)v.at[3], v.found, v.expected);
+    fprintf(stderr, "%d wrong: output %d, row %d, column %d, channel %d is %g, not %g, under",
+            (int)v.wrong, (int)v.at[0], (int)v.at[1], (int)v.at[2], (int)v.at[3], v.found,
+            v.expected);
     for (int i = 0; i < 9; i++) fprintf(stderr, " %.9g", l.matrices[v.at[0]][i]);
     fputs("\n", stderr);
   }
@@ -158,7 +185,8 @@ static bool run_on_cpu(const void *plan, const weft_warp_args *args, const buffe
   again.dst = in_parts.data;
   weft_error error = {"its parts differ from the whole"};
   bool right = weft_run_warp(plan, args, &error) == WEFT_OK;
-  for (int part = 2; right && part >= 0; part--) right = weft_run_warp_part(plan, &again, part, 3, &error) == WEFT_OK;
+  for (int part = 2; right && part >= 0; part--)
+    right = weft_run_warp_part(plan, &again, part, 3, &error) == WEFT_OK;
   right = right && memcmp(in_parts.first, buffers[2].first, in_parts.size) == 0;
   if (!right) fprintf(stderr, "%s\n", error.message);
   release(&in_parts);
@@ -172,7 +200,8 @@ bool warp_is_right(rng *r, const weft_warp *warp, const weft_search *search, wef
   char signature[200];
   weft_plan_signature(plan, signature, sizeof signature);
   *choice = weft_plan_choice(plan);
-  if (!right) fprintf(stderr, "  in %s on %s: %s\n", choice->name, weft_isa_name(choice->isa), signature);
+  if (!right)
+    fprintf(stderr, "  in %s on %s: %s\n", choice->name, weft_isa_name(choice->isa), signature);
   weft_plan_free(plan);
   return right;
 }
@@ -182,17 +211,29 @@ weft_warp listed_warp(int i) {
 }
 
 void print_warp(FILE *file, const weft_warp *warp, bool open) {
-  static const char *const dtypes[] = {"f32", "f16", "s8", "u8"}, *const layouts[] = {"nchw", "nhwc"};
-  static const char *const borders[] = {"constant", "edge", "reflect", "symmetric", "wrap", "transparent"};
+  static const char *const dtypes[] = {"f32", "f16", "s8", "u8"}, *const layouts[] = {"nchw",
+                                                                                      "nhwc"};
+  static const char *const borders[] = {"constant",  "edge", "reflect",
+                                        "symmetric", "wrap", "transparent"};
   const weft_image *src = &warp->src, *dst = &warp->dst;
   char sides[40] = "'?', '?'";
   if (!open) snprintf(sides, sizeof sides, "%d, %d", (int)src->height, (int)src->width);
-  if (src->layout == WEFT_NCHW) fprintf(file, "warp { shape = {1, %d, %s}", (int)src->channels, sides);
-  else fprintf(file, "warp { shape = {1, %s, %d}", sides, (int)src->channels);
-  fprintf(file, ", dtype = '%s', layout = '%s', size = {%d, %d}, out_dtype = '%s', out_layout = '%s', border = '%s', interpolation = '%s', clip_horizon = %s, channels = {",
-      dtypes[src->dtype], layouts[src->layout], (int)dst->height, (int)dst->width, dtypes[dst->dtype], layouts[dst->layout], borders[warp->border],
-      (const char *[]){"linear", "nearest", "cubic"}[warp->interpolation], warp->clip_horizon ? "true" : "false");
+  if (src->layout == WEFT_NCHW)
+    fprintf(file, "warp { shape = {1, %d, %s}", (int)src->channels, sides);
+  else
+    fprintf(file, "warp { shape = {1, %s, %d}", sides, (int)src->channels);
+  fprintf(file,
+          ", dtype = '%s', layout = '%s', size = {%d, %d}, out_dtype = '%s', out_layout = '%s', "
+          "border = '%s', interpolation = '%s', clip_horizon = %s, channels = {",
+          dtypes[src->dtype], layouts[src->layout], (int)dst->height, (int)dst->width,
+          dtypes[dst->dtype], layouts[dst->layout], borders[warp->border],
+          (const char *[]){"linear", "nearest", "cubic"}[warp->interpolation],
+          warp->clip_horizon ? "true" : "false");
   for (int c = 0; c < dst->channels; c++) fputs("0,", file);
-  if (warp->format == WEFT_PLAIN) fputs("} }", file);
-  else fprintf(file, "}, format = '%s', yuv = '%s', full_range = %s }", warp->format == WEFT_NV12 ? "nv12" : "nv21", warp->yuv ? "bt709" : "bt601", warp->full_range ? "true" : "false");
+  if (warp->format == WEFT_PLAIN)
+    fputs("} }", file);
+  else
+    fprintf(file, "}, format = '%s', yuv = '%s', full_range = %s }",
+            warp->format == WEFT_NV12 ? "nv12" : "nv21", warp->yuv ? "bt709" : "bt601",
+            warp->full_range ? "true" : "false");
 }

@@ -119,16 +119,53 @@ def split(
     x: ArrayLike, sizes: int | _Ints, axis: int = 0, *, out: Iterable[_Array] | None = None
 ) -> tuple[_Array, ...]: ...
 @overload
-def warp(x: Tensor | tuple[Tensor, Tensor], dst_to_src: Tensor | ArrayLike, size: _Ints, layout: _Layout = "nhwc", border: _Border | Literal["transparent"] = "constant", value: ArrayLike = 0,
-    interpolation: Literal["linear", "nearest", "cubic"] = "linear", index: Tensor | _Ints | None = None, out_dtype: DTypeLike | None = None, out_layout: _Layout | None = None,
-    channels: _Ints | None = None, scale: ArrayLike = 1, bias: ArrayLike = 0, clip_horizon: bool = False, format: Literal["nv12", "nv21"] | None = None,
-    yuv: Literal["bt601", "bt709"] = "bt601", full_range: bool = False, *, window: _Ints | None = None) -> Tensor: ...
+def warp(
+    x: Tensor | tuple[Tensor, Tensor],
+    dst_to_src: Tensor | ArrayLike,
+    size: _Ints,
+    layout: _Layout = "nhwc",
+    border: _Border | Literal["transparent"] = "constant",
+    value: ArrayLike = 0,
+    interpolation: Literal["linear", "nearest", "cubic"] = "linear",
+    index: Tensor | _Ints | None = None,
+    out_dtype: DTypeLike | None = None,
+    out_layout: _Layout | None = None,
+    channels: _Ints | None = None,
+    scale: ArrayLike = 1,
+    bias: ArrayLike = 0,
+    clip_horizon: bool = False,
+    format: Literal["nv12", "nv21"] | None = None,
+    yuv: Literal["bt601", "bt709"] = "bt601",
+    full_range: bool = False,
+    *,
+    window: _Ints | None = None,
+) -> Tensor: ...
 @overload
-def warp(x: ArrayLike | tuple[ArrayLike, ArrayLike], dst_to_src: ArrayLike, size: _Ints, layout: _Layout = "nhwc", border: _Border | Literal["transparent"] = "constant", value: ArrayLike = 0,
-    interpolation: Literal["linear", "nearest", "cubic"] = "linear", index: _Ints | None = None, out_dtype: DTypeLike | None = None, out_layout: _Layout | None = None,
-    channels: _Ints | None = None, scale: ArrayLike = 1, bias: ArrayLike = 0, clip_horizon: bool = False, format: Literal["nv12", "nv21"] | None = None,
-    yuv: Literal["bt601", "bt709"] = "bt601", full_range: bool = False, *, window: _Ints | None = None, out: _Array | None = None) -> _Array: ...
+def warp(
+    x: ArrayLike | tuple[ArrayLike, ArrayLike],
+    dst_to_src: ArrayLike,
+    size: _Ints,
+    layout: _Layout = "nhwc",
+    border: _Border | Literal["transparent"] = "constant",
+    value: ArrayLike = 0,
+    interpolation: Literal["linear", "nearest", "cubic"] = "linear",
+    index: _Ints | None = None,
+    out_dtype: DTypeLike | None = None,
+    out_layout: _Layout | None = None,
+    channels: _Ints | None = None,
+    scale: ArrayLike = 1,
+    bias: ArrayLike = 0,
+    clip_horizon: bool = False,
+    format: Literal["nv12", "nv21"] | None = None,
+    yuv: Literal["bt601", "bt709"] = "bt601",
+    full_range: bool = False,
+    *,
+    window: _Ints | None = None,
+    out: _Array | None = None,
+) -> _Array: ...
 def invert(matrix: ArrayLike, /) -> _Array: ...
 def matrix_from_points(dst_points: ArrayLike, src_points: ArrayLike, /) -> _Array: ...
 def resize_matrix(src_size: _Ints, size: _Ints, /) -> _Array: ...
-def letterbox_matrix(src_size: _Ints, size: _Ints, centred: bool = True, /) -> tuple[_Array, tuple[int, int, int, int]]: ...
+def letterbox_matrix(
+    src_size: _Ints, size: _Ints, centred: bool = True, /
+) -> tuple[_Array, tuple[int, int, int, int]]: ...

@@ -30,7 +30,9 @@ class Tensor:
         self.graph._nodes.append(_Node(op, (self,), (output,)))
         return output
 
-    def _warp(self, op: bytes, dtype: np.dtype[Any], matrices: Any, chroma: Any, index: Any) -> Tensor:
+    def _warp(
+        self, op: bytes, dtype: np.dtype[Any], matrices: Any, chroma: Any, index: Any
+    ) -> Tensor:
         inputs = [self]
         for given, kind in ((matrices, np.float32), (chroma, np.uint8), (index, np.int32)):
             if isinstance(given, Tensor) and given.graph is not self.graph:
@@ -148,7 +150,13 @@ class Graph:
             for n in self._nodes
         )
         tensors = tuple(
-            (_OUTPUT if i in wanted else t._role, t.dtype, t._shape, t._data, *self._quantised.get(t, t._quantisation))
+            (
+                _OUTPUT if i in wanted else t._role,
+                t.dtype,
+                t._shape,
+                t._data,
+                *self._quantised.get(t, t._quantisation),
+            )
             for t, i in ids.items()
         )
         return tensors, nodes

@@ -41,7 +41,9 @@ def resize(x: Any, size: Sequence[int], **options: Any) -> Any:
     return _weft.warp(x, _for_each(matrix, images), size, border="edge", **options)
 
 
-def letterbox(x: Any, size: Sequence[int], *, centred: bool = True, **options: Any) -> tuple[Any, Window]:
+def letterbox(
+    x: Any, size: Sequence[int], *, centred: bool = True, **options: Any
+) -> tuple[Any, Window]:
     """Fits each image inside (height, width), with bars of `value`. `options` are those of `warp`."""
     sides, images = _source(x, options)
     matrix, window = _weft.letterbox_matrix(sides, size, centred)

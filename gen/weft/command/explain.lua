@@ -62,9 +62,12 @@ end
 ---@return string[], string
 local function plan_of(kernel, target)
   if kernel.warp then
-    return { "strips of filtered rows for a scale and shift, and otherwise tiles of 64 x 8" }, "each matrix arrives at run time, and picks its own path"
+    return { "strips of filtered rows for a scale and shift, and otherwise tiles of 64 x 8" },
+      "each matrix arrives at run time, and picks its own path"
   end
-  local knobs = kernel.knobs and kernel.knobs[target.name] or kernel.tier == "family" and { stream = -1 } or nil
+  local knobs = kernel.knobs and kernel.knobs[target.name]
+    or kernel.tier == "family" and { stream = -1 }
+    or nil
   local schedule = host.schedule(kernel.samples[1].signature, target.name, knobs)
   local first = schedule.passes[1]
   return exact.describe(schedule), first and REASONS[first.key.kind] or "the output is empty"
@@ -79,13 +82,14 @@ function explain.entry(fn, target)
     { name = fn.name, op = fn.spec.op, where = fn.spec.where, kernels = {} }, {}, 0
   for i, kernel in ipairs(fn.kernels) do
     local code, schedule, why = sources.kernel(kernel, target), plan_of(kernel, target)
-local step = fn.graph and fn.graph.steps[i]
+    local step = fn.graph and fn.graph.steps[i]
     written = written + (step and step.bytes or 0)
     entry.kernels[i] = {
       name = kernel.name,
       tier = kernel.tier,
       signature = kernel.signature,
-      schedule = schedule, why = why,
+      schedule = schedule,
+      why = why,
       source_bytes = #code,
       source_lines = select(2, code:gsub("\n", "")) + 1,
       nodes = step and node_names(fn.graph, step.nodes, placed),

@@ -105,7 +105,12 @@ end
 local function print_warp(symbol, fn, library)
   local problem = assert(fn.problem)
   local parameters, body = warp_call.print(problem, library)
-  return { comment = problem.signature .. "\n * Arguments that are left out take the manifest's.", head = ("%s(%s)"):format(symbol, parameters), body = body, plans = true }
+  return {
+    comment = problem.signature .. "\n * Arguments that are left out take the manifest's.",
+    head = ("%s(%s)"):format(symbol, parameters),
+    body = body,
+    plans = true,
+  }
 end
 
 --- Adds a graph's warp step to `printed`. Its index is checked before anything runs.
@@ -117,21 +122,40 @@ end
 ---@param library string
 local function add_warp_step(printed, name, step, graph, names, library)
   local warp, node = assert(step.warp), graph.nodes[step.nodes[1]]
-  local roles = warp.format == "plain" and { "src", "matrices", "index" } or { "src", "matrices", "chroma", "index" }
+  local roles = warp.format == "plain" and { "src", "matrices", "index" }
+    or { "src", "matrices", "chroma", "index" }
   local fields = { ".count = " .. warp.count }
   for i, id in ipairs({ node.outputs[1], table.unpack(node.inputs) }) do
-    local role, tensor, strides = roles[i - 1] or "dst", graph.tensors[id + 1], graph.declared[id + 1].strides
-    local address = ("(void *)(%s)"):format(text.plus("(uint8_t *)" .. (names[tensor.home] or "arena"), tensor.offset))
+    local role, tensor, strides =
+      roles[i - 1] or "dst", graph.tensors[id + 1], graph.declared[id + 1].strides
+    local address = ("(void *)(%s)"):format(
+      text.plus("(uint8_t *)" .. (names[tensor.home] or "arena"), tensor.offset)
+    )
     table.insert(fields, (".%s = %s"):format(role, address))
-    fields[#fields + 1] = strides and (".%s_pitch.all = (const int64_t[])%s"):format(role, text.braces(strides))
+    fields[#fields + 1] = strides
+      and (".%s_pitch.all = (const int64_t[])%s"):format(role, text.braces(strides))
     if role == "index" then
-      local check = "for (int i = 0; i < %d; i++) if (((const uint32_t *)%s)[i] >= %d) return WEFT_INVALID;"
+      local check =
+        "for (int i = 0; i < %d; i++) if (((const uint32_t *)%s)[i] >= %d) return WEFT_INVALID;"
       table.insert(printed.checks, check:format(warp.count, address, warp.images))
     end
   end
   local parameters, body = warp_call.print(step, library)
-  table.insert(printed.helpers, text.fill("static weft_status ${name}(${parameters}) {\n  ${body}\n}\n", { name = name, parameters = parameters, body = body }))
-  table.insert(printed.calls, ("const weft_status %s_status = %s(&(weft_warp_args){%s});"):format(name, name, table.concat(fields, ", ")))
+  table.insert(
+    printed.helpers,
+    text.fill(
+      "static weft_status ${name}(${parameters}) {\n  ${body}\n}\n",
+      { name = name, parameters = parameters, body = body }
+    )
+  )
+  table.insert(
+    printed.calls,
+    ("const weft_status %s_status = %s(&(weft_warp_args){%s});"):format(
+      name,
+      name,
+      table.concat(fields, ", ")
+    )
+  )
   table.insert(printed.calls, ("if (%s_status != WEFT_OK) return %s_status;"):format(name, name))
 end
 
@@ -254,19 +278,15 @@ function functions.print(lib)
   for i, fn in ipairs(lib.functions) do
     local symbol = ("weft_%s_%s"):format(lib.name, fn.name)
     local fixed = fn.problem and (fn.problem.warp and print_warp or print_exact)
- local printed = (fn.graph and print_graph or fixed or print_family)(
-      symbol,
-      fn,
-      lib.name
-    )
+    local printed = (fn.graph and print_graph or fixed or print_family)(symbol, fn, lib.name)
     declarations[i] = text.fill(
       "/* ${comment} */\n${macro}\nWEFT_API weft_status ${head};\n",
       { comment = printed.comment, head = printed.head, macro = printed.macro or "" }
     )
     for _, helper in ipairs(printed.helpers or {}) do
- table.insert(definitions[true], helper)
- end
- table.insert(
+      table.insert(definitions[true], helper)
+    end
+    table.insert(
       definitions[printed.plans or false],
       text.fill(
         "weft_status ${head} {\n  ${body}\n}\n",

@@ -23,7 +23,8 @@ local sources = {}
 function sources.kernel(kernel, target)
   local symbol = kernel.symbol .. "_" .. target.name
   if kernel.warp then
-    return ("/* %s */\n"):format(kernel.signature) .. stages.define(target, symbol .. "_stages", kernel.warp)
+    return ("/* %s */\n"):format(kernel.signature)
+      .. stages.define(target, symbol .. "_stages", kernel.warp)
   elseif kernel.tier == "exact" then
     local knobs = kernel.knobs and kernel.knobs[target.name]
     return exact.define(target, symbol, kernel, host.schedule(kernel.signature, target.name, knobs))
@@ -31,7 +32,9 @@ function sources.kernel(kernel, target)
     return ("/* %s */\n"):format(kernel.signature)
       .. tile_set.define(target, symbol, symbol .. "_", family.tiles(kernel, target))
   end
-  return tile_set.define(target, symbol, "", stock.tiles(target)) .. "\n\n" .. stages.define(target, symbol .. "_stages")
+  return tile_set.define(target, symbol, "", stock.tiles(target))
+    .. "\n\n"
+    .. stages.define(target, symbol .. "_stages")
 end
 
 --- The columns of a kernel's row in the table. One that it does not fill has no suffix.
@@ -43,7 +46,11 @@ local function columns_of(kernel)
   end
   return {
     { type = "extern const weft_tile_set", prefix = "&", suffix = not kernel.warp and "" or nil },
-    { type = "extern const weft_warp_stages", prefix = "&", suffix = (kernel.warp or kernel.tier == "stock") and "_stages" or nil },
+    {
+      type = "extern const weft_warp_stages",
+      prefix = "&",
+      suffix = (kernel.warp or kernel.tier == "stock") and "_stages" or nil,
+    },
   }
 end
 
@@ -61,13 +68,23 @@ local function table_row(kernel, chosen, declarations)
     for _, target in ipairs(column.suffix and targets or {}) do
       local symbol = chosen[target.name] and kernel.symbol .. "_" .. target.name .. column.suffix
       symbols[#symbols + 1] = symbol or nil
-      table.insert(by_isa, symbol and ("WEFT_IF_%s(%s%s)"):format(target.name:upper(), column.prefix, symbol) or "NULL")
+      table.insert(
+        by_isa,
+        symbol and ("WEFT_IF_%s(%s%s)"):format(target.name:upper(), column.prefix, symbol) or "NULL"
+      )
     end
-    declarations[#declarations + 1] = column.suffix and ("%s %s;"):format(column.type, table.concat(symbols, ", "))
+    declarations[#declarations + 1] = column.suffix
+      and ("%s %s;"):format(column.type, table.concat(symbols, ", "))
     cells[i] = "{" .. table.concat(by_isa, ", ") .. "}"
   end
-  local signature = #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", ")) or "NULL"
-  return ('{"%s", %s, %d,\n %s},'):format(kernel.name, signature, #numbers, table.concat(cells, ",\n "))
+  local signature = #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", "))
+    or "NULL"
+  return ('{"%s", %s, %d,\n %s},'):format(
+    kernel.name,
+    signature,
+    #numbers,
+    table.concat(cells, ",\n ")
+  )
 end
 
 --- Sorts the exact kernels for the runtime's search, and fills the table's holes.

@@ -28,7 +28,13 @@ local function derived_stores(target)
     local b = Builder.new(target)
     build(b)
     local holes = { name = name, constants = b.constants, body = b:take() }
-    table.insert(functions, text.fill("INLINE void ${name}(uint8_t *dst, const words *from) {\n  ${constants}\n  ${body}\n}\n", holes))
+    table.insert(
+      functions,
+      text.fill(
+        "INLINE void ${name}(uint8_t *dst, const words *from) {\n  ${constants}\n  ${body}\n}\n",
+        holes
+      )
+    )
   end
   for kept = 1, 3 do
     define("store_low" .. kept, function(b)
@@ -41,7 +47,11 @@ local function derived_stores(target)
     end)
     define("store_zipped" .. kept + 1, function(b)
       local key = { kind = "interleave", vector = target.vector, width = 4, a = kept + 1, b = 0 }
-      zip.build(b, key, function(i) return text.plus("(const uint8_t *)from", i * size) end, function(i) return text.plus("dst", i * size) end)
+      zip.build(b, key, function(i)
+        return text.plus("(const uint8_t *)from", i * size)
+      end, function(i)
+        return text.plus("dst", i * size)
+      end)
     end)
   end
   return functions
@@ -51,7 +61,8 @@ end
 ---@param target Target
 ---@return string
 function stages.prelude(target)
-  local holes = { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
+  local holes =
+    { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
   local parts = {}
   for i, name in ipairs({ "lanes", "positions", "sampling", "storing" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
@@ -66,7 +77,8 @@ end
 ---@param cells string[]
 ---@param counts integer[] of channels
 local function add_sampling(add, interpolation, cells, counts)
-  local taps, group = TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
+  local taps, group =
+    TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
   for _, stage in ipairs({ "locate", "fold", "blend" }) do
     add(group .. stage, stage .. "_" .. interpolation, stage, taps)
   end
@@ -78,7 +90,16 @@ local function add_sampling(add, interpolation, cells, counts)
     for _, count in ipairs(counts) do
       for _, kind in ipairs({ "packed", "packed_row", "near_row" }) do
         local rows = kind == "packed" and taps or 1
-        add(("%s%s[%d]"):format(field, kind, count - 1), ("%sx%d_%s"):format(name, count, kind), "sample_packed", constant, count, taps, rows, kind == "near_row")
+        add(
+          ("%s%s[%d]"):format(field, kind, count - 1),
+          ("%sx%d_%s"):format(name, count, kind),
+          "sample_packed",
+          constant,
+          count,
+          taps,
+          rows,
+          kind == "near_row"
+        )
       end
     end
   end
@@ -90,7 +111,13 @@ end
 local function add_stores(add, dtype, counts)
   for _, count in ipairs(counts) do
     local constant = "WEFT_" .. dtype:upper()
-    add(("store[%s][%d]"):format(constant, count - 1), ("store_%sx%d"):format(dtype, count), "store", constant, count)
+    add(
+      ("store[%s][%d]"):format(constant, count - 1),
+      ("store_%sx%d"):format(dtype, count),
+      "store",
+      constant,
+      count
+    )
   end
 end
 
@@ -107,7 +134,17 @@ local function add_problem(add, warp)
     add("colour", "to_rgb", "colour")
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
     local cell, dtype = "WEFT_CELL_" .. CELLS[src.dtype]:upper(), "WEFT_" .. dst.dtype:upper()
-    add("fused", "fused", "fuse", cell, packed, TAPS[warp.interpolation], dtype, dst.channels, dst.layout == "nchw")
+    add(
+      "fused",
+      "fused",
+      "fuse",
+      cell,
+      packed,
+      TAPS[warp.interpolation],
+      dtype,
+      dst.channels,
+      dst.layout == "nchw"
+    )
   end
 end
 
@@ -128,7 +165,15 @@ function stages.define(target, symbol, warp)
       table.insert(arguments, parameter)
     end
     name = warp and symbol .. "_" .. name or name
-    table.insert(functions, tile.define(target, name, PARAMETERS[stage], ("%s(%s);"):format(stage, table.concat(arguments, ", "))))
+    table.insert(
+      functions,
+      tile.define(
+        target,
+        name,
+        PARAMETERS[stage],
+        ("%s(%s);"):format(stage, table.concat(arguments, ", "))
+      )
+    )
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
   if warp then
@@ -142,7 +187,10 @@ function stages.define(target, symbol, warp)
     end
     add("colour", "to_rgb", "colour")
   end
-  return text.fill("${functions}\n\nconst weft_warp_stages ${symbol} = {\n    ${fields}\n};\n", { functions = functions, symbol = symbol, fields = fields })
+  return text.fill(
+    "${functions}\n\nconst weft_warp_stages ${symbol} = {\n    ${fields}\n};\n",
+    { functions = functions, symbol = symbol, fields = fields }
+  )
 end
 
 return stages

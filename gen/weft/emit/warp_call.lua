@@ -23,14 +23,32 @@ local function defaults(warp)
       items[i] = name == "channels" and number or float(number)
     end
     if #items > 0 then
-      table.insert(lines, ("static const %s %s[] = %s;"):format(name == "channels" and "int32_t" or "float", name, text.braces(items)))
-      table.insert(lines, name == "channels" and "if (!all.channels) all.channels = channels;"
-        or ("if (!all.%s.count) all.%s = (weft_numbers){%d, %s};"):format(name, name, #items, name))
+      table.insert(
+        lines,
+        ("static const %s %s[] = %s;"):format(
+          name == "channels" and "int32_t" or "float",
+          name,
+          text.braces(items)
+        )
+      )
+      table.insert(
+        lines,
+        name == "channels" and "if (!all.channels) all.channels = channels;"
+          or ("if (!all.%s.count) all.%s = (weft_numbers){%d, %s};"):format(
+            name,
+            name,
+            #items,
+            name
+          )
+      )
     end
   end
-  lines[#lines + 1] = warp.window and ("if (!all.window.width) all.window = (weft_rect)%s;"):format(text.braces(warp.window))
-  lines[#lines + 1] = warp.images > 1 and ("if (!all.images) all.images = %d;"):format(warp.images) or nil
-  lines[#lines + 1] = warp.images > 1 and "if (!all.count && !all.index) all.count = all.images;" or nil
+  lines[#lines + 1] = warp.window
+    and ("if (!all.window.width) all.window = (weft_rect)%s;"):format(text.braces(warp.window))
+  lines[#lines + 1] = warp.images > 1 and ("if (!all.images) all.images = %d;"):format(warp.images)
+    or nil
+  lines[#lines + 1] = warp.images > 1 and "if (!all.count && !all.index) all.count = all.images;"
+    or nil
   return lines
 end
 
@@ -47,9 +65,22 @@ function warp_call.print(problem, library)
       extents[k] = open and side[2] .. name or image[name]
       parameters[#parameters + 1] = open and "int64_t " .. extents[k] or nil
     end
-    images[side[1]] = ("{WEFT_%s, WEFT_%s, %s, %s, %d}"):format(image.dtype:upper(), image.layout:upper(), extents[1], extents[2], image.channels)
+    images[side[1]] = ("{WEFT_%s, WEFT_%s, %s, %s, %d}"):format(
+      image.dtype:upper(),
+      image.layout:upper(),
+      extents[1],
+      extents[2],
+      image.channels
+    )
   end
-  local holes = { src = images.src, dst = images.dst, defaults = defaults(warp), library = library, clip_horizon = warp.clip_horizon, full_range = warp.full_range }
+  local holes = {
+    src = images.src,
+    dst = images.dst,
+    defaults = defaults(warp),
+    library = library,
+    clip_horizon = warp.clip_horizon,
+    full_range = warp.full_range,
+  }
   for _, name in ipairs({ "border", "interpolation", "format", "yuv" }) do
     holes[name] = warp[name]:upper()
   end

@@ -92,7 +92,8 @@ local function type_warps(tensors, nodes)
     local id, steps = node.inputs[1], 0
     while node.op == "warp" and not node.out_dtype and id and steps <= #nodes do
       local writer = writers[id] or { inputs = {} }
-      node.out_dtype, id, steps = tensors[id + 1].dtype or writer.out_dtype, writer.inputs[1], steps + 1
+      node.out_dtype, id, steps =
+        tensors[id + 1].dtype or writer.out_dtype, writer.inputs[1], steps + 1
     end
   end
 end

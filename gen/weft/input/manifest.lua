@@ -77,9 +77,9 @@ local function constructors(path, made, order)
         if op == "slice" then
           close_slice(spec)
         elseif op == "warp" then
- warp.complete(spec)
- end
- made[token], order[#order + 1] = spec, spec
+          warp.complete(spec)
+        end
+        made[token], order[#order + 1] = spec, spec
         return token
       end
     end

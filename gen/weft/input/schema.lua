@@ -106,10 +106,23 @@ local function flag(value)
 end
 
 local layout, reals = one_of({ "nchw", "nhwc" }), list_of(number, MANY, true)
-schema.operators.warp = { size = list_of(integer_or("?"), 16), ["layout?"] = layout, ["border?"] = one_of(host.borders), ["value?"] = reals,
-  ["interpolation?"] = one_of({ "linear", "nearest", "cubic" }), ["out_dtype?"] = dtype, ["out_layout?"] = layout, ["channels?"] = list_of(integer, MANY),
-  ["scale?"] = reals, ["bias?"] = reals, ["clip_horizon?"] = flag, ["format?"] = one_of({ "nv12", "nv21" }), ["yuv?"] = one_of({ "bt601", "bt709" }),
-  ["full_range?"] = flag, ["window?"] = per_axis }
+schema.operators.warp = {
+  size = list_of(integer_or("?"), 16),
+  ["layout?"] = layout,
+  ["border?"] = one_of(host.borders),
+  ["value?"] = reals,
+  ["interpolation?"] = one_of({ "linear", "nearest", "cubic" }),
+  ["out_dtype?"] = dtype,
+  ["out_layout?"] = layout,
+  ["channels?"] = list_of(integer, MANY),
+  ["scale?"] = reals,
+  ["bias?"] = reals,
+  ["clip_horizon?"] = flag,
+  ["format?"] = one_of({ "nv12", "nv21" }),
+  ["yuv?"] = one_of({ "bt601", "bt709" }),
+  ["full_range?"] = flag,
+  ["window?"] = per_axis,
+}
 
 --- What an operator takes besides, as an entry of its own and as a node of a graph.
 schema.alone = {
@@ -133,7 +146,15 @@ schema.tensors = {
     ["zero_point?"] = list_of(integer, MANY, true),
     ["axis?"] = integer,
   },
-  output = { name = name, ["scale?"] = reals, ["zero_point?"] = list_of(integer, MANY, true), ["axis?"] = integer, ["dtype?"] = dtype, ["shape?"] = per_axis, ["strides?"] = per_axis },
+  output = {
+    name = name,
+    ["scale?"] = reals,
+    ["zero_point?"] = list_of(integer, MANY, true),
+    ["axis?"] = integer,
+    ["dtype?"] = dtype,
+    ["shape?"] = per_axis,
+    ["strides?"] = per_axis,
+  },
 }
 
 --- A checked copy of a constructor's table.

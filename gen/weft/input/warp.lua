@@ -41,13 +41,20 @@ function warp.lower(spec)
     for k, extent in ipairs(spec.size) do
       size[k] = extent == "?" and sides[k] or extent
     end
-    samples[i] = fail.unless(spec.where, host.lower_warp(setmetatable({ shape = shape, size = size }, { __index = spec })))
+    samples[i] = fail.unless(
+      spec.where,
+      host.lower_warp(setmetatable({ shape = shape, size = size }, { __index = spec }))
+    )
   end
   local numbers = {}
   for i, number in ipairs(samples[1].numbers) do
     numbers[i] = number == samples[2].numbers[i] and number or math.mininteger
   end
-  return setmetatable({ numbers = numbers, signature = host.print_signature(numbers) }, { __index = samples[1] }), samples[1]
+  return setmetatable(
+    { numbers = numbers, signature = host.print_signature(numbers) },
+    { __index = samples[1] }
+  ),
+    samples[1]
 end
 
 return warp

@@ -33,8 +33,13 @@ end
 ---@param size integer
 ---@return string
 function avx2.x86_lanes(name, size)
-  local holes = { vector = text.template("lanes/vector.h", {}), mm = spell(size, "@"), raw = avx2.type(size), half = avx2.type(size // 2),
-    first_bytes = ("0, 0x04040404, 0x08080808, 0x0c0c0c0c"):rep(size // 16, ", ") }
+  local holes = {
+    vector = text.template("lanes/vector.h", {}),
+    mm = spell(size, "@"),
+    raw = avx2.type(size),
+    half = avx2.type(size // 2),
+    first_bytes = ("0, 0x04040404, 0x08080808, 0x0c0c0c0c"):rep(size // 16, ", "),
+  }
   return text.template("lanes/" .. name .. ".h", { x86 = text.template("lanes/x86.h", holes) })
 end
 
@@ -78,7 +83,12 @@ function avx2.store(b, address, value, count)
     avx2.store(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value), count)
   elseif count > 16 then
     avx2.store(b, address, value, 16)
-    avx2.store(b, address .. " + 16", b:op(16, "_mm256_extracti128_si256(%s, 1)", value), count - 16)
+    avx2.store(
+      b,
+      address .. " + 16",
+      b:op(16, "_mm256_extracti128_si256(%s, 1)", value),
+      count - 16
+    )
   else
     if count >= 8 then
       b:statement(("_mm_storel_epi64((void *)(%s), %%s);"):format(address), value)

@@ -60,23 +60,28 @@ typedef struct weft_write {
 
 /* Sets `whole` and `part` from index `at`. Given a read, it sets the first tap's offset in
  * x->offsets[0] instead of `whole`, so every tap must be inside. */
-typedef void weft_locate_fn(const weft_frame *frame, const weft_read *read, weft_taps *x, weft_taps *y, int at);
+typedef void weft_locate_fn(const weft_frame *frame, const weft_read *read, weft_taps *x,
+                            weft_taps *y, int at);
 
 /* Sets `offsets`, and adds to `outside`. */
-typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride);
+typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_t extent,
+                          int32_t stride);
 
 /* Samples pixels `from` up to `to`. The stages that filter one row ignore `y`. */
-typedef void weft_sample_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out);
+typedef void weft_sample_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, int from,
+                            int to, weft_samples *out);
 
 /* Sums rows by weight. */
 typedef void weft_blend_fn(const float *const *rows, const float *weights, int count, float *out);
 
 /* Turns Y, U, V and, if `value` is not NULL, coverage from 0 to 255, into R, G, B. `colours` is the
  * gain and offset of luma, then the gains of U and V in each of the three. */
-typedef void weft_colour_fn(weft_samples *samples, int count, const float *colours, const float *value);
+typedef void weft_colour_fn(weft_samples *samples, int count, const float *colours,
+                            const float *value);
 
 /* Stores `rows` rows, whose samples are `pitch` apart. */
-typedef void weft_store_fn(const weft_write *write, weft_samples *samples, int pitch, int width, int rows);
+typedef void weft_store_fn(const weft_write *write, weft_samples *samples, int pitch, int width,
+                           int rows);
 
 /* All three stages, for a tile whose taps are all inside. */
 typedef void weft_fused_fn(const weft_frame *frame, const weft_read *read, const weft_write *write);
@@ -103,7 +108,7 @@ struct weft_warp_stages {
 };
 
 /* Keys' cubic with a = -0.75, at a distance `t` below 1, and at 1 + `t`. */
-#define WEFT_CUBIC_NEAR(t) ((1.25F * (t) - 2.25F) * (t) * (t) + 1.0F)
-#define WEFT_CUBIC_FAR(t) (((-0.75F * (t) + 1.5F) * (t) - 0.75F) * (t))
+#define WEFT_CUBIC_NEAR(t) ((1.25F * (t)-2.25F) * (t) * (t) + 1.0F)
+#define WEFT_CUBIC_FAR(t) (((-0.75F * (t) + 1.5F) * (t)-0.75F) * (t))
 
 #endif

@@ -1,4 +1,5 @@
-/* Perspective warps, with the channel order, scale, type and layout of the output in the same pass. */
+/* Perspective warps, with the channel order, scale, type and layout of the output in the same pass.
+ */
 #ifndef WEFT_WARP_H
 #define WEFT_WARP_H
 
@@ -16,7 +17,8 @@ extern "C" {
 
 typedef enum weft_interpolation { WEFT_LINEAR, WEFT_NEAREST, WEFT_CUBIC } weft_interpolation;
 
-/* NV12 and NV21 are a u8 luma plane and a half-size plane of chroma pairs. They sample as R, G, B. */
+/* NV12 and NV21 are a u8 luma plane and a half-size plane of chroma pairs. They sample as R, G, B.
+ */
 typedef enum weft_format { WEFT_PLAIN, WEFT_NV12, WEFT_NV21 } weft_format;
 typedef enum weft_yuv { WEFT_BT601, WEFT_BT709 } weft_yuv;
 

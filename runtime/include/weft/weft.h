@@ -86,8 +86,8 @@ typedef enum weft_op_kind {
   WEFT_SLICE,
   WEFT_EXPAND,
   WEFT_CONCAT, /* several inputs: only in a graph */
-  WEFT_SPLIT, /* several outputs: only in a graph */
- WEFT_WARP /* only in a graph; weft/warp.h plans one alone */
+  WEFT_SPLIT,  /* several outputs: only in a graph */
+  WEFT_WARP    /* only in a graph; weft/warp.h plans one alone */
 } weft_op_kind;
 
 typedef enum weft_layout { WEFT_NCHW, WEFT_NHWC } weft_layout;
