@@ -13,65 +13,94 @@ static double greater(double a, double b) {
   return a > b ? a : b;
 }
 
+/* What a tile's corners say of one axis. */
 typedef struct bounds {
-  double low, high;
+  double first, low, high;
 } bounds;
 
-/* One coordinate's terms in a frame, about an even pixel below all its positions. Even, so that
- * ties still round to even. */
-static int32_t set_terms(float *terms, const double *row, const double *w, double first,
-                         double inverse, bounds b) {
-  const int32_t origin = ((int32_t)b.low - 2) & -2;
-  terms[0] = (float)(first - origin);
-  terms[1] = (float)((row[0] - origin * w[0]) * inverse);
-  terms[2] = (float)((row[1] - origin * w[1]) * inverse);
-  return origin;
+/* The most that an axis moves between the ends of a vector. */
+static double vector_reach(const weft_job *job, const double *row, const double *w, bounds b, double inverse) {
+  return (job->stages->lanes - 1) * greater(fabs(row[0] - b.low * w[0]), fabs(row[0] - b.high * w[0])) * inverse + WEFT_SLACK;
 }
 
-weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
-                                weft_frame *frame) {
+/* Whether `bytes` can be read at the last of these columns and rows, in every channel. */
+static bool readable(const weft_layer *layer, const bounds *b, int rows, int64_t bytes) {
+  const weft_batch *batch = layer->batch;
+  const int64_t row = batch->row > 0 ? (int64_t)b[1].high + rows : (int64_t)b[1].low - 1;
+  return row * batch->row + ((int64_t)b[0].high + 1) * batch->pixel + bytes <= layer->readable - layer->last_channel;
+}
+
+/* Picking costs a little for each row of a patch, so it gives way to gathering on steep tiles. */
+static int patch_rows(const weft_job *job, const weft_layer *layer, const bounds *free, const bounds *b, double inverse) {
+  const double *m = layer->matrix;
+  const int64_t pixel = layer->batch->pixel, bytes = job->stages->patch_bytes[weft_min(pixel, 3) - 1];
+  const double across = vector_reach(job, m, m + 6, free[0], inverse), down = vector_reach(job, m + 3, m + 6, free[1], inverse);
+  if (!WEFT_PATCH_FITS(job->taps, pixel) || !(across < 128 && down < job->stages->lanes / (pixel < 3 ? 2.0 : 3.0)) ||
+      free[0].high - free[0].low + free[1].high - free[1].low > 2048 || layer->batch->row < 0) {
+    return 0;
+  }
+  const int rows = (int)down + 2;
+  const bool fits = ((int64_t)across + 1) * pixel + (job->taps * pixel + 3) / 4 * 4 <= bytes;
+  return fits && readable(layer, b, rows + job->taps / 2, bytes) ? rows : 0;
+}
+
+/* Says where the taps lie, and narrows the bounds to the image if the frame will clamp. */
+static void classify(const weft_job *job, const weft_layer *layer, bool aimed, bounds *b, weft_landing *landing) {
+  const double last[] = {(double)layer->batch->width - 1, (double)layer->batch->height - 1};
+  const double rim = job->taps == 4, reach = job->taps / 2.0;
+  bool inside = true, beyond = false;
+  for (int axis = 0; axis < 2; axis++) {
+    inside &= b[axis].low >= rim && b[axis].high < last[axis] - rim;
+    beyond |= b[axis].high < -reach || b[axis].low > last[axis] + reach;
+  }
+  landing->kind = inside ? WEFT_INSIDE : beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
+  /* With up to two taps, an edge border is a clamp of the position. */
+  const bool clamps = !inside && layer->border <= WEFT_EDGE && job->taps < 4 && last[0] > 0 && last[1] > 0;
+  bounds confined[2];
+  for (int axis = 0; axis < 2; axis++) {
+    confined[axis] = (bounds){b[axis].first, lesser(greater(b[axis].low, 0), last[axis]), lesser(greater(b[axis].high, 0), last[axis])};
+  }
+  landing->packed = aimed && layer->packed && (inside || clamps) && readable(layer, confined, job->taps / 2 + (job->taps == 1), job->taps * layer->batch->pixel + 4);
+  landing->frame.clamps = landing->packed && clamps;
+  if (landing->frame.clamps) memcpy(b, confined, sizeof confined);
+}
+
+void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed, weft_landing *landing) {
   const double *m = layer->matrix;
   const double x = (double)tile.x, y = (double)tile.y;
+  weft_frame *frame = &landing->frame;
   frame->width = weft_grains(tile.width);
   frame->rows = (int)tile.height;
-  const double w = m[6] * x + m[7] * y + m[8], inverse = 1 / w;
-  const double across = frame->width - 1, down = frame->rows - 1;
-  if (!(fabs(m[6]) * across + fabs(m[7]) * down < fabs(w) / 2)) return WEFT_WILD;
-  if (job->run->warp.clip_horizon && w < 0) return WEFT_WILD;
+  landing->kind = WEFT_WILD;
+  landing->packed = false;
+  const double w = m[6] * x + m[7] * y + m[8], across = frame->width - 1, down = frame->rows - 1;
+  const double change = fabs(m[6]) * across + fabs(m[7]) * down;
+  if (!(change < fabs(w) / 2) || (job->run->warp.clip_horizon && w < 0)) return;
 
-  double first[2];
-  bounds b[2];
-  const double inverses[] = {1 / (w + m[6] * across), 1 / (w + m[7] * down),
-                             1 / (w + m[6] * across + m[7] * down)};
+  const double inverse = 1 / w;
+  const double inverses[] = {1 / (w + m[6] * across), 1 / (w + m[7] * down), 1 / (w + m[6] * across + m[7] * down)};
+  bounds free[2], b[2];
   for (int axis = 0; axis < 2; axis++) {
-    const double *row = m + (ptrdiff_t)3 * axis, top = row[0] * x + row[1] * y + row[2];
-    const double right = (top + row[0] * across) * inverses[0],
-                 below = (top + row[1] * down) * inverses[1];
+    const double *row = m + (ptrdiff_t)3 * axis, top = row[0] * x + row[1] * y + row[2], first = top * inverse;
+    const double right = (top + row[0] * across) * inverses[0], below = (top + row[1] * down) * inverses[1];
     const double last = (top + row[0] * across + row[1] * down) * inverses[2];
-    first[axis] = top * inverse;
-    if (!(fabs(first[axis]) + fabs(right) + fabs(below) + fabs(last) < 2 * FAR)) return WEFT_WILD;
-    b[axis] = (bounds){lesser(lesser(first[axis], right), lesser(below, last)),
-                       greater(greater(first[axis], right), greater(below, last))};
-    const double slack =
-        0.01 + 1e-5 * (b[axis].high - b[axis].low); /* for rounding in the stages */
-    b[axis].low -= slack, b[axis].high += slack;
-    if (b[axis].low < -FAR || b[axis].high > FAR) return WEFT_WILD;
+    if (!(fabs(first) + fabs(right) + fabs(below) + fabs(last) < FAR)) return;
+    const double low = lesser(lesser(first, right), lesser(below, last)), high = greater(greater(first, right), greater(below, last));
+    const double slack = WEFT_SLACK + 1e-5 * (high - low);
+    b[axis] = free[axis] = (bounds){first, low - slack, high + slack};
   }
-  frame->x = set_terms(frame->u, m, m + 6, first[0], inverse, b[0]);
-  frame->y = set_terms(frame->v, m + 3, m + 6, first[1], inverse, b[1]);
-  frame->w[0] = (float)(m[6] * inverse);
-  frame->w[1] = (float)(m[7] * inverse);
-
-  const weft_batch *batch = layer->batch;
-  const double right = (double)batch->width - 1, bottom = (double)batch->height - 1,
-               reach = job->taps / 2.0;
-  const double rim = job->taps == 4, spare = layer->spare_pixels;
-  if (b[0].low >= rim && b[1].low >= rim && b[0].high < right - rim - spare &&
-      b[1].high < bottom - rim)
-    return WEFT_INSIDE;
-  const bool beyond = b[0].high < -reach || b[1].high < -reach || b[0].low > right + reach ||
-                      b[1].low > bottom + reach;
-  return beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
+  classify(job, layer, aimed, b, landing);
+  for (int axis = 0; axis < 2; axis++) {
+    const double *row = m + (ptrdiff_t)3 * axis;
+    const int32_t origin = frame->origin[axis] = (int32_t)b[axis].low & -2; /* so that ties still round to even */
+    frame->terms[axis][0] = (float)(b[axis].first - origin);
+    frame->terms[axis][1] = (float)((row[0] - origin * m[6]) * inverse);
+    frame->terms[axis][2] = (float)((row[1] - origin * m[7]) * inverse);
+    frame->w[axis] = (float)(m[6 + axis] * inverse);
+    frame->low[axis] = (float)-origin;
+    frame->high[axis] = (float)((axis ? layer->batch->height : layer->batch->width) - 1 - origin);
+  }
+  frame->patch_rows = landing->packed ? patch_rows(job, layer, free, b, greater(greater(fabs(inverse), fabs(inverses[0])), greater(fabs(inverses[1]), fabs(inverses[2])))) : 0;
 }
 
 int32_t weft_split_position(double position, int taps, float *part) {
@@ -83,10 +112,10 @@ int32_t weft_split_position(double position, int taps, float *part) {
 }
 
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
-                      weft_place_kind kind, const weft_frame *frame, weft_taps *xs, weft_taps *ys,
-                      int at) {
-  if (kind != WEFT_WILD) {
-    job->filtering->locate(frame, NULL, xs, ys, at);
+                      const weft_landing *landing, weft_taps *xs, weft_taps *ys, int at) {
+  const weft_frame *frame = &landing->frame;
+  if (landing->kind != WEFT_WILD) {
+    job->filtering->locate(frame, xs, ys, at);
     return;
   }
   /* Chroma goes by way of luma, since an infinite term would make its own matrix NaN. */

@@ -21,7 +21,7 @@ static weft_layer *add_layer(weft_job *job, const float *matrix, const uint8_t *
                         .batch = batch,
                         .border = border,
                         .readable = range.high - image * batch->image,
-                        .packed = batch->pixel == run,
+                        .last_channel = run < batch->channels * job->cell_bytes ? weft_max((batch->channels - 1) * batch->channel, 0) : 0, .packed = batch->pixel == run,
                         .spare_pixels = (int)(((-job->taps * run & 3) + run - 1) / run)};
   for (int i = 0; i < 9; i++) layer->matrix[i] = matrix[i];
   if (range.high - range.low < 4) {
@@ -72,7 +72,7 @@ static void add_read(weft_job *job, int index, int64_t channel, int count) {
       .layer = index,
       .slot = group->slot_count,
       .read = {layer->base + channel * batch->channel, (int32_t)batch->pixel, (int32_t)batch->row,
-               (int32_t)weft_min(last, INT32_MAX), count, is_signed ? 0x80808080 : 0, 0}};
+               (int32_t)weft_min(last, INT32_MAX), count, 0, is_signed ? 0x80808080 : 0, 0}};
   for (int c = 0; c < count; c++, group->slot_count++) {
     const float value =
         run->warp.format == WEFT_PLAIN ? weft_number(run->args.value, channel + c, 0) : 0;

@@ -9,11 +9,10 @@ static weft_write write_at(const weft_job *job, int64_t x, int64_t y) {
                       dst->channel,
                       group->slots,
                       group->scale,
-                      group->bias};
+                      group->bias, NULL, 0};
 }
 
-/* How many channels one store takes, or 0 if the output's strides suit none. */
-static int channels_per_store(const weft_job *job) {
+int weft_channels_per_store(const weft_job *job) {
   const weft_batch *dst = &job->run->dst;
   const weft_dtype dtype = job->run->warp.dst.dtype;
   const int64_t width = weft_dtype_width(dtype);
@@ -26,7 +25,7 @@ static int channels_per_store(const weft_job *job) {
 bool weft_direct_write(const weft_job *job, int64_t x, int64_t y, weft_write *write) {
   const weft_warp *warp = &job->run->warp;
   *write = write_at(job, x, y);
-  return channels_per_store(job) == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels);
+  return job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels);
 }
 
 /* Copies one channel of a row, element by element. `marks` is -1, or where the row is in the axes.
@@ -42,7 +41,7 @@ static inline void scatter(const weft_job *job, uint8_t *dst, const uint8_t *row
   }
 }
 
-static void put_by_element(weft_job *job, weft_write write, weft_rect tile, int pitch,
+static void put_by_element(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile, int pitch,
                            bool masked) {
   const weft_dtype dtype = job->run->warp.dst.dtype;
   const int width = weft_dtype_width(dtype), padded = weft_grains(tile.width);
@@ -50,7 +49,7 @@ static void put_by_element(weft_job *job, weft_write write, weft_rect tile, int 
   const int64_t row = write.row;
   write.base = spare;
   write.row = (int64_t)pitch * width;
-  job->stages->store[dtype][0](&write, job->samples, pitch, padded, pitch ? (int)tile.height : 1);
+  job->stages->store[dtype][0](&write, samples, pitch, padded, pitch ? (int)tile.height : 1);
   for (int j = 0; j < tile.height; j++) {
     const uint8_t *from = spare + j * write.row;
     const int marks = masked ? j * pitch : -1;
@@ -60,17 +59,24 @@ static void put_by_element(weft_job *job, weft_write write, weft_rect tile, int 
   }
 }
 
-void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked) {
-  const int together = masked || tile.width % WEFT_GRAIN ? 0 : channels_per_store(job);
-  weft_write write = write_at(job, tile.x, tile.y);
+static inline void put(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile, int pitch, bool masked) {
+  const int together = masked || tile.width % WEFT_GRAIN ? 0 : job->together;
   for (int c = 0; c < job->group.count; c += together ? together : 1) {
     if (c) write.base += write.plane, write.slots++, write.scale++, write.bias++;
-    if (together)
-      job->stages->store[job->run->warp.dst.dtype][together - 1](&write, job->samples, pitch,
-                                                                 (int)tile.width, (int)tile.height);
-    else
-      put_by_element(job, write, tile, pitch, masked);
+    if (together) job->stages->store[job->run->warp.dst.dtype][together - 1](&write, samples, pitch, (int)tile.width, (int)tile.height);
+    else put_by_element(job, write, samples, tile, pitch, masked);
   }
+}
+
+void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked) {
+  put(job, write_at(job, tile.x, tile.y), job->samples, tile, pitch, masked);
+}
+
+void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below, float share) {
+  weft_write write = write_at(job, piece.x, piece.y);
+  write.below = below;
+  write.share = share;
+  put(job, write, row, piece, 0, false);
 }
 
 void weft_put_value(weft_job *job, weft_rect area) {

@@ -99,6 +99,7 @@ weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args
   job.filter = &job.filtering->filters[weft_min(warp.src.dtype, WEFT_CELL_BYTE)];
   job.taps = warp.interpolation == WEFT_LINEAR ? 2 : warp.interpolation == WEFT_CUBIC ? 4 : 1;
   job.cell_bytes = weft_dtype_width(warp.src.dtype);
+  job.together = weft_channels_per_store(&job);
   const int64_t bands = weft_max((run.args.window.height + WEFT_TILE_ROWS - 1) / WEFT_TILE_ROWS, 1);
   weft_slab slab = weft_first_slab(run.args.count, bands, part, parts);
   while (weft_next_slab(&slab, bands, 1, bands, bands))

@@ -2,11 +2,14 @@
  * row that it needs once, and blends those rows. */
 #include "warp.h"
 
+#include <math.h>
+
 #define NO_ROW INT64_MIN
 #define VALUE_ROW INT64_MAX
 
 /* One layer's part in a strip. */
 typedef struct strip {
+  int32_t ahead; /* to the source row that the next output row will probably need */
   int from, to;                 /* the columns whose taps are all inside */
   bool near;                    /* whether those are close enough to shuffle from a window */
   int64_t held[WEFT_MOST_TAPS]; /* the offset of the source row in each of the job's rows */
@@ -24,13 +27,14 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
   const int count = weft_grains(columns.width), lanes = job->stages->window_lanes;
   for (int at = 0; at < count; at += WEFT_TILE_WIDTH) {
     const weft_rect tile = {columns.x + at, 0, weft_min(count - at, WEFT_TILE_WIDTH), 1};
-    weft_frame frame;
-    weft_locate_tile(job, layer, tile, weft_frame_tile(job, layer, tile, &frame), &frame, x,
-                     &job->unused_axis, at);
+    weft_landing landing;
+    weft_land_tile(job, layer, tile, false, &landing);
+    weft_locate_tile(job, layer, tile, &landing, x, &job->unused_axis, at);
   }
   job->filtering->fold(x, count, layer->border, (int32_t)layer->batch->width,
                        (int32_t)layer->batch->pixel);
-  strip s = {.near = job->stages->window > 0};
+  const double step = layer->matrix[4] / layer->matrix[8], rows = step > 0 ? fmax(step + 0.5, 1) : fmin(step - 0.5, -1);
+  strip s = {.near = job->stages->window > 0, .ahead = fabs(rows) < (double)layer->batch->height ? (int32_t)((int64_t)rows * layer->batch->row) : 0};
   while (s.from < count && !grain_is_inside(job, layer, x->whole + s.from)) s.from += WEFT_GRAIN;
   for (s.to = s.from; s.to < count && grain_is_inside(job, layer, x->whole + s.to);)
     s.to += WEFT_GRAIN;
@@ -53,6 +57,7 @@ static void filter_row(weft_job *job, const struct weft_group_read *whole, const
   const weft_taps *x = &job->axes[whole->layer];
   struct weft_group_read read = *whole;
   read.read.base += row;
+  read.read.ahead = s->ahead;
   read.read.last = (int32_t)weft_min(read.read.last - row, INT32_MAX);
   weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, 0, s->from, out);
   weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, s->to, count, out);
@@ -88,30 +93,45 @@ static int rows_under(const weft_job *job, const weft_layer *layer, int64_t y, i
   return taps;
 }
 
-static void sample_layer(weft_job *job, int index, strip *s, int64_t y, int count) {
+/* Makes sure that the rows under output row `y` are filtered, and sets where they are held. */
+static int hold_rows(weft_job *job, int index, strip *s, int64_t y, int count, int *places, float *weights) {
   const weft_group *group = &job->group;
   int64_t rows[WEFT_MOST_TAPS];
-  float weights[WEFT_MOST_TAPS];
-  int places[WEFT_MOST_TAPS] = {0};
   const int taps = rows_under(job, &job->layers[index], y, rows, weights);
   for (int k = 0; k < taps; k++) {
     if ((places[k] = find_row(s->held, job->taps, rows[k])) < job->taps) continue;
     for (places[k] = 0; find_row(rows, taps, s->held[places[k]]) < taps;) places[k]++;
     s->held[places[k]] = rows[k];
     for (int i = 0; i < group->read_count; i++) {
-      if (group->reads[i].layer == index)
-        filter_row(job, &group->reads[i], s, rows[k], count, job->rows[places[k]]);
+      if (group->reads[i].layer == index) filter_row(job, &group->reads[i], s, rows[k], count, job->rows[places[k]]);
     }
   }
-  for (int i = 0; i < group->read_count; i++) {
-    const struct weft_group_read *read = &group->reads[i];
-    for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels;
-         slot++) {
-      const float *from[WEFT_MOST_TAPS];
-      for (int k = 0; k < job->taps; k++) from[k] = job->rows[places[k < taps ? k : 0]][slot];
-      job->filtering->blend(from, weights, count, job->samples[slot]);
+  return taps;
+}
+
+/* The store can blend two rows itself. More rows, or a colour conversion, need samples between. */
+static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_rect piece) {
+  const weft_group *group = &job->group;
+  const int count = weft_grains(piece.width);
+  for (int index = 0; index < layers; index++) {
+    int places[WEFT_MOST_TAPS] = {0};
+    float weights[WEFT_MOST_TAPS] = {0};
+    const int taps = hold_rows(job, index, &strips[index], y, count, places, weights);
+    if (layers == 1 && taps <= 2) {
+      weft_put_row(job, piece, job->rows[places[0]], taps == 2 ? job->rows[places[1]] : NULL, weights[1]);
+      return;
+    }
+    for (int i = 0; i < group->read_count; i++) {
+      const struct weft_group_read *read = &group->reads[i];
+      for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels; slot++) {
+        const float *from[WEFT_MOST_TAPS];
+        for (int k = 0; k < job->taps; k++) from[k] = job->rows[places[k < taps ? k : 0]][slot];
+        job->filtering->blend(from, weights, count, job->samples[slot]);
+      }
     }
   }
+  if (layers > 1) job->stages->colour(job->samples, count, job->run->colours, layers == 3 ? group->value : NULL);
+  weft_put_row(job, piece, job->samples, NULL, 0);
 }
 
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
@@ -120,22 +140,13 @@ void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
   const bool yuv = job->layer_count > 1;
   const int layers = yuv ? 2 + (run->warp.border == WEFT_CONSTANT) : 1;
   for (weft_rect columns = {0}; weft_next_piece(&columns, 0, window.width, WEFT_SPAN);) {
-    const int count = weft_grains(columns.width);
     strip strips[3];
     for (int index = 0; index < layers; index++) strips[index] = start_strip(job, index, columns);
     for (int64_t first = 0; first < run->dst.channels; first += WEFT_SLOTS) {
       weft_choose_group(job, first);
       for (int i = 0; i < layers * WEFT_MOST_TAPS; i++)
         strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = NO_ROW;
-      for (int64_t y = top; y < bottom; y++) {
-        for (int index = 0; index < layers; index++)
-          sample_layer(job, index, &strips[index], y, count);
-        if (yuv)
-          job->stages->colour(job->samples, count, run->colours,
-                              layers == 3 ? job->group.value : NULL);
-        weft_put(job, (weft_rect){window.x + columns.x, window.y + y, columns.width, 1}, count,
-                 false);
-      }
+      for (int64_t y = top; y < bottom; y++) run_row(job, strips, layers, y, (weft_rect){window.x + columns.x, window.y + y, columns.width, 1});
     }
   }
 }

@@ -57,6 +57,7 @@ typedef struct weft_layer {
   const weft_batch *batch;
   weft_border border;
   int64_t readable; /* bytes from `base` to the end of the tensor */
+  int64_t last_channel; /* the highest offset at which a read starts */
   bool packed;      /* whether a row's taps lie side by side */
   int spare_pixels; /* how far a packed stage reads past them */
 } weft_layer;
@@ -81,6 +82,7 @@ typedef struct weft_job {
   const struct weft_interpolation_stages *filtering;
   const weft_filter_stages *filter;
   int taps, cell_bytes, layer_count;
+  int together; /* channels in one store, or 0 if the output's strides suit none */
   weft_layer layers[3];
   weft_batch coverage;
   weft_group group;
@@ -104,11 +106,16 @@ void weft_sample_folded(const weft_job *job, const struct weft_group_read *read,
                         weft_sample_fn *stage, const weft_taps *x, const weft_taps *y, int from,
                         int to, weft_samples *out);
 
+int weft_channels_per_store(const weft_job *job);
+
 /* Whether the group's channels can be stored straight to the output, and how. */
 bool weft_direct_write(const weft_job *job, int64_t x, int64_t y, weft_write *write);
 
 /* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
+
+/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. */
+void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below, float share);
 
 /* Stores the value in all channels. */
 void weft_put_value(weft_job *job, weft_rect area);
@@ -134,15 +141,21 @@ static inline int weft_grains(int64_t width) {
 }
 
 /* Where a tile's taps lie. A wild tile is near the horizon or far away, and has no frame. */
-typedef enum weft_place_kind { WEFT_INSIDE, WEFT_ASTRIDE, WEFT_OUTSIDE, WEFT_WILD } weft_place_kind;
+typedef enum weft_landing_kind { WEFT_INSIDE, WEFT_ASTRIDE, WEFT_OUTSIDE, WEFT_WILD } weft_landing_kind;
 
-/* `tile` counts from the window's corner. */
-weft_place_kind weft_frame_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
-                                weft_frame *frame);
+/* A tile as one layer sees it. */
+typedef struct weft_landing {
+  weft_landing_kind kind;
+  bool packed; /* whether it can be aimed, for the packed stages */
+  weft_frame frame;
+} weft_landing;
+
+/* `tile` counts from the window's corner. Only a tile that may be `aimed` is given a frame that clamps. */
+void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed, weft_landing *landing);
 
 /* Sets whole and part positions from index `at`, by the frame or, in a wild tile, one by one. */
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
-                      weft_place_kind kind, const weft_frame *frame, weft_taps *x, weft_taps *y,
+                      const weft_landing *landing, weft_taps *x, weft_taps *y,
                       int at);
 
 /* Splits a position, as the stages would. */

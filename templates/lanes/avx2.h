@@ -15,5 +15,16 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
 INLINE words gather_near(const uint8_t *base, const int32_t *at) {
   const __m256i offsets = _mm256_loadu_si256((const void *)at);
   const __m256i window = _mm256_loadu2_m128i((const void *)(base + at[4]), (const void *)(base + at[0]));
-  return (words)_mm256_shuffle_epi8(window, word_bytes((words)offsets - (words)_mm256_shuffle_epi32(offsets, 0)));
+  return (words)_mm256_shuffle_epi8(window, word_bytes((words)offsets - (words)_mm256_shuffle_epi32(offsets, 0), 0));
+}
+
+INLINE floats round_down(floats a) { return _mm256_round_ps(a, 9); }
+INLINE floats round_even(floats a) { return _mm256_round_ps(a, 8); }
+
+INLINE words when_above(ints a, ints b, words yes, words no) { return (words)_mm256_blendv_ps((floats)no, (floats)yes, (floats)(a > b)); }
+
+/* Wider pixels would need shuffles across lanes, which cost as much as gathering. */
+#define PATCH(pixel) ((pixel) == 1 ? 16 : 0)
+INLINE words pick(const uint8_t *base, int pixel WEFT_UNUSED, words offsets, int word) {
+  return (words)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)base)), word_bytes(offsets, word));
 }

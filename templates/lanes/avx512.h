@@ -14,7 +14,19 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
               JOIN(gather_four_pairs(base, at + 2), gather_four_pairs(base, at + 10)), out);
 }
 
+INLINE floats round_down(floats a) { return _mm512_roundscale_ps(a, 9); }
+INLINE floats round_even(floats a) { return _mm512_roundscale_ps(a, 8); }
+
+INLINE words when_above(ints a, ints b, words yes, words no) {
+  return (words)_mm512_mask_blend_epi32(_mm512_cmpgt_epi32_mask((__m512i)a, (__m512i)b), (__m512i)no, (__m512i)yes);
+}
+
+#define PATCH(pixel) ((pixel) < 3 ? 64 : 128)
+INLINE words pick(const uint8_t *base, int pixel, words offsets, int word) {
+  const __m512i low = _mm512_loadu_si512(base), index = word_bytes(offsets, word);
+  return (words)(pixel < 3 ? _mm512_permutexvar_epi8(index, low) : _mm512_permutex2var_epi8(low, index, _mm512_loadu_si512(base + 64)));
+}
+
 INLINE words gather_near(const uint8_t *base, const int32_t *at) {
-  const __m512i index = word_bytes((words)_mm512_loadu_si512(at) - (uint32_t)at[0]);
-  return (words)_mm512_permutex2var_epi8(_mm512_loadu_si512(base + at[0]), index, _mm512_loadu_si512(base + at[0] + 64));
+  return pick(base + at[0], 4, (words)_mm512_loadu_si512(at) - (uint32_t)at[0], 0);
 }

@@ -26,8 +26,17 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
   out[1] = vuzp2q_u32(a, b);
 }
 
+INLINE floats round_down(floats a) { return vrndmq_f32(a); }
+INLINE floats round_even(floats a) { return vrndnq_f32(a); }
+
+INLINE words when_above(ints a, ints b, words yes, words no) { return vbslq_u32(vcgtq_s32(a, b), yes, no); }
+
+#define PATCH(pixel) 32
+INLINE words pick(const uint8_t *base, int pixel WEFT_UNUSED, words offsets, int word) {
+  const words index = (offsets & 0xff) * 0x01010101 + (0x03020100 + 0x04040404U * (unsigned)word);
+  return (words)vqtbl2q_u8((uint8x16x2_t){{vld1q_u8(base), vld1q_u8(base + 16)}}, (uint8x16_t)index);
+}
+
 INLINE words gather_near(const uint8_t *base, const int32_t *at) {
-  const words index = ((words)vld1q_s32(at) - (uint32_t)at[0]) * 0x01010101 + 0x03020100;
-  const uint8x16x2_t window = {{vld1q_u8(base + at[0]), vld1q_u8(base + at[0] + 16)}};
-  return (words)vqtbl2q_u8(window, (uint8x16_t)index);
+  return pick(base + at[0], 4, (words)vld1q_s32(at) - (uint32_t)at[0], 0);
 }

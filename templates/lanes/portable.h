@@ -14,6 +14,8 @@ INLINE floats least(floats a, floats b) { return a < b ? a : b; }
 INLINE floats most(floats a, floats b) { return a > b ? a : b; }
 INLINE ints least_int(ints a, ints b) { return a < b ? a : b; }
 INLINE ints most_int(ints a, ints b) { return a > b ? a : b; }
+INLINE floats round_down(floats a) { const floats cut = (floats)(ints)a; return cut - (floats)(cut > a); }
+INLINE floats round_even(floats a) { return rintf(a); }
 INLINE ints nearest(floats a) { return (ints)lrintf(a); }
 INLINE ints dot_pairs(words a, words b) { return (ints)((a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16)); }
 
@@ -41,3 +43,8 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
 }
 
 INLINE words gather_near(const uint8_t *base, const int32_t *at) { return gather(base, at); }
+
+INLINE words when_above(ints a, ints b, words yes, words no) { return a > b ? yes : no; }
+
+#define PATCH(pixel) 0
+INLINE words pick(const uint8_t *base, int pixel WEFT_UNUSED, words offsets, int word) { return weft_load32(base + (offsets & 0xff) + 4 * word); }

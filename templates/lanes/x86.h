@@ -33,8 +33,8 @@ INLINE void unzip_pairs(${raw} a, ${raw} b, words *out) {
   out[1] = (words)${mm}_shuffle_ps((floats)a, (floats)b, 0xdd);
 }
 
-/* The four byte indices of each lane's word. */
-INLINE ${raw} word_bytes(words offsets) {
+/* The four byte indices of a word that lies `word` words on from each lane's low byte. */
+INLINE ${raw} word_bytes(words offsets, int word) {
   const words first_bytes = {${first_bytes}};
-  return (${raw})((words)${mm}_shuffle_epi8((${raw})offsets, (${raw})first_bytes) + 0x03020100);
+  return (${raw})((words)${mm}_shuffle_epi8((${raw})offsets, (${raw})first_bytes) + (0x03020100 + 0x04040404U * (unsigned)word));
 }

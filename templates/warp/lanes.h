@@ -16,6 +16,9 @@
 #define RELOAD(pointer) ((void)0)
 #endif
 
+/* Besides arithmetic, a target has three ways to load a word for each lane. `gather` takes any
+ * offsets. `gather_near` shuffles from WINDOW bytes that start at every WINDOW_LANES-th offset.
+ * `pick` shuffles from the PATCH bytes at `base`. */
 ${primitives}
 
 #define DEFINE_LOAD(type) \

@@ -1,50 +1,92 @@
-typedef struct position {
-  ints whole;
-  floats part;
-} position;
+static const float ramp[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-INLINE position split(int taps, floats offset, int32_t origin) {
-  const ints whole = taps == 1 ? nearest(offset) : CONVERT(offset, ints);
-  return (position){whole + origin, offset - CONVERT(whole, floats)};
-}
-
-/* The positions of a vector that starts at column `i` of row `j`. */
-INLINE void position_at(int taps, const weft_frame *f, int i, int j, position *x, position *y) {
-  static const float ramp[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  const floats column = load_floats(ramp) + (float)i;
-  floats u = madd(column, spread(f->u[1]), spread(f->u[0] + f->u[2] * (float)j));
-  floats v = madd(column, spread(f->v[1]), spread(f->v[0] + f->v[2] * (float)j));
-  if (f->w[0] != 0 || f->w[1] != 0) {
-    const floats inverse = 1.0F / madd(column, spread(f->w[0]), spread(1 + f->w[1] * (float)j));
-    u *= inverse;
-    v *= inverse;
+/* A frame's offsets at some columns and rows. */
+INLINE void project(bool divides, const weft_frame *f, floats i, floats j, floats *uv) {
+  const floats inverse = divides ? 1.0F / madd(j, spread(f->w[1]), madd(i, spread(f->w[0]), spread(1))) : spread(1);
+  EACH(axis, 2) {
+    uv[axis] = madd(j, spread(f->terms[axis][2]), madd(i, spread(f->terms[axis][1]), spread(f->terms[axis][0])));
+    if (divides) uv[axis] *= inverse;
   }
-  *x = split(taps, u, f->x);
-  *y = split(taps, v, f->y);
 }
 
-INLINE ints first_tap(int taps, position x, position y, int32_t pixel, int32_t row) {
-  return (x.whole - (taps == 4)) * pixel + (y.whole - (taps == 4)) * row;
-}
+INLINE floats whole_part(int taps, floats offset) { return taps == 1 ? round_even(offset) : round_down(offset); }
 
-INLINE void locate(int taps, const weft_frame *frame, const weft_read *read, weft_taps *xs, weft_taps *ys, int at) {
+INLINE void locate(int taps, const weft_frame *frame, weft_taps *xs, weft_taps *ys, int at) {
   const weft_frame f = *frame;
-  const int32_t pixel = read ? read->pixel : 0, row = read ? read->row : 0;
   for (int j = 0; j < f.rows; j++) {
     for (int i = 0; i < f.width; i += LANES, at += LANES) {
-      position x, y;
-      position_at(taps, &f, i, j, &x, &y);
-      if (taps > 1 || !read) SAVE(xs->part + at, x.part), SAVE(ys->part + at, y.part);
-      if (read) {
-        const ints offset = first_tap(taps, x, y, pixel, row);
-        SAVE(xs->offsets[0] + at, offset);
-      } else {
-        const ints none = {0};
-        SAVE(xs->whole + at, x.whole), SAVE(ys->whole + at, y.whole);
-        SAVE(xs->outside + at, none), SAVE(ys->outside + at, none);
+      floats uv[2];
+      project(true, &f, load_floats(ramp) + (float)i, spread(ramp[j]), uv);
+      EACH(axis, 2) {
+        weft_taps *t = axis ? ys : xs;
+        const floats whole = whole_part(taps, uv[axis]), part = uv[axis] - whole;
+        const ints pixel = CONVERT(whole, ints) + f.origin[axis], none = {0};
+        SAVE(t->whole + at, pixel), SAVE(t->part + at, part), SAVE(t->outside + at, none);
       }
     }
   }
+}
+
+/* Clamping leaves a linear filter's second tap inside, by moving all of its weight there. */
+INLINE floats confine(int taps, const weft_frame *f, int axis, floats *offset) {
+  *offset = least(most(*offset, spread(f->low[axis])), spread(f->high[axis]));
+  return least(whole_part(taps, *offset), spread(f->high[axis] - (taps == 2)));
+}
+
+INLINE ints byte_offset(int taps, const weft_frame *f, const floats *whole, int32_t pixel, int32_t row) {
+  const uint32_t origin = (uint32_t)(f->origin[0] - (taps == 4)) * (uint32_t)pixel + (uint32_t)(f->origin[1] - (taps == 4)) * (uint32_t)row;
+  return (ints)((words)CONVERT(whole[0], ints) * (uint32_t)pixel + (words)CONVERT(whole[1], ints) * (uint32_t)row + origin);
+}
+
+/* Finds each vector's patch: just above and left of whichever of its ends is further that way.
+ * Vectors count down a tile's eight rows, then across. `keys` gets what to add to a position's. */
+INLINE void anchor(int taps, bool divides, bool clamps, const weft_frame *f, int32_t pixel, int32_t row, int32_t *offsets, float *keys) {
+  for (int at = 0; at < f->width / LANES * 8; at += LANES) {
+    const ints number = CONVERT(load_floats(ramp), ints) + at;
+    const floats i = CONVERT((number >> 3) * LANES, floats), j = least(CONVERT(number & 7, floats), spread((float)f->rows - 1));
+    floats first[2], last[2], whole[2];
+    project(divides, f, i, j, first);
+    project(divides, f, i + (float)(LANES - 1), j, last);
+    EACH(axis, 2) {
+      floats corner = least(first[axis], last[axis]) - WEFT_SLACK / 2;
+      whole[axis] = clamps ? confine(taps, f, axis, &corner) : whole_part(taps, corner);
+    }
+    const ints offset = byte_offset(taps, f, whole, pixel, row);
+    const floats key = -madd(whole[1], spread(256), whole[0] * (float)pixel);
+    SAVE(offsets + at, offset), SAVE(keys + at, key);
+  }
+}
+
+INLINE void aim_as(int taps, bool divides, bool clamps, bool patches, const weft_frame *f, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
+  float keys[WEFT_SPAN / LANES];
+  if (patches) anchor(taps, divides, clamps, f, pixel, row, ys->whole, keys);
+  for (int i = 0; i < f->width; i += LANES) {
+    const floats columns = load_floats(ramp) + (float)i;
+    for (int j = 0, at = i; j < f->rows; j++, at += f->width) {
+      floats uv[2], whole[2], covered = spread(1);
+      project(divides, f, columns, spread(ramp[j]), uv);
+      EACH(axis, 2) {
+        const floats free = taps == 1 ? round_even(uv[axis]) : uv[axis];
+        whole[axis] = clamps ? confine(taps, f, axis, &uv[axis]) : whole_part(taps, uv[axis]);
+        const floats part = uv[axis] - whole[axis], moved = free - (taps == 1 ? whole[axis] : uv[axis]);
+        if (taps > 1) SAVE((axis ? ys : xs)->part + at, part);
+        covered *= most(1.0F - most(moved, -moved), spread(0));
+      }
+      if (clamps) SAVE(ys->offsets[0] + at, covered);
+      const int number = i / LANES * 8 + j;
+      const ints offset = patches ? CONVERT(madd(whole[1], spread(256), madd(whole[0], spread((float)pixel), spread(keys[number]))), ints)
+                                  : byte_offset(taps, f, whole, pixel, row);
+      SAVE(xs->offsets[0] + at, offset);
+      if (patches) xs->whole[at] = ys->whole[number];
+    }
+  }
+}
+
+INLINE void aim(int taps, const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
+  const weft_frame f = *frame;
+  const int form = (f.w[0] != 0 || f.w[1] != 0) + 2 * (taps < 4 && f.clamps) + 4 * (PATCH(1) && f.patch_rows);
+  xs->patch_rows = f.patch_rows;
+  EACH(each, 8) if (form == each) aim_as(taps, each & 1, each & 2, each & 4, &f, pixel, row, xs, ys);
 }
 
 /* The first quotient is good to a few hundred, and the second to one. */

@@ -26,27 +26,52 @@ INLINE void accumulate(int taps, int k, floats *sum, floats sample, floats weigh
   *sum = taps == 1 ? sample : k == 0 ? sample * weight : madd(sample, weight, *sum);
 }
 
+/* How a packed stage fetches its taps. */
+typedef enum fetch { GATHERED, NEAR, PATCHED } fetch;
+
+/* Takes each lane's rows of taps from the patch that holds them all. A lane's key is the row in the
+ * patch, times 256, plus the byte in that row. */
+INLINE void fetch_patch(int pixel, int length, int rows, const uint8_t *base, int64_t stride, int patch_rows, ints keys, words (*runs)[16]) {
+  words below[4][16];
+  EACH(r, rows) EACH(i, length) runs[r][i] = below[r][i] = pick(base + r * stride, pixel, (words)keys, i);
+  base += (rows - 1) * stride;
+  ints limit = spread_int(255);
+  for (int top = 1; top < patch_rows; top++, limit += 256) {
+    base += stride;
+    EACH(r, rows) EACH(i, length) {
+      below[r][i] = r + 1 < rows ? below[r + 1][i] : pick(base, pixel, (words)keys, i);
+      runs[r][i] = when_above(keys, limit, below[r][i], runs[r][i]);
+    }
+  }
+}
+
+INLINE void fetch_row(fetch how, int length, const uint8_t *base, const int32_t *offsets, words *run) {
+  EACH(i, length) {
+    if (how == GATHERED) RELOAD(offsets);
+    if (how == NEAR) run[i] = gather_near(base + 4 * i, offsets);
+    else if (i % 2 == 0 && i + 1 < length) gather_two(base + 4 * i, offsets, run + i);
+    else if (i % 2 == 0) run[i] = gather(base + 4 * i, offsets);
+  }
+}
+
 /* Filters `rows` rows of taps that lie side by side: `taps` of them, or 1 to leave the column
  * direction to a later blend. Two bytes are weighed by one integer multiply. */
-INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, bool near, const weft_read *read,
-                          const int32_t *offsets, floats x_part, floats y_part, floats *out) {
-  const int length = (taps * channels * cell_bytes(cell) + 3) / 4;
+INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
+                          const weft_taps *x, const weft_taps *y, int at, floats *out) {
+  const int pixel = channels * cell_bytes(cell), length = (taps * pixel + 3) / 4;
   const bool paired = cell == WEFT_CELL_BYTE && taps == 2;
   const float unit = 1 << WEFT_PAIR_BITS;
+  const floats x_part = taps > 1 ? load_floats(x->part + at) : spread(0);
   floats across[4], down[4];
   weigh(taps, x_part, across);
-  weigh(rows, y_part, down);
+  weigh(rows, rows > 1 ? load_floats(y->part + at) : x_part, down);
   const words right = (words)nearest(x_part * unit), pair = right << 16 | ((1 << WEFT_PAIR_BITS) - right);
+  words runs[4][16];
+  if (how == PATCHED) fetch_patch(pixel, length, rows, read->base + x->whole[at], read->row, x->patch_rows, load_ints(x->offsets[0] + at), runs);
   EACH(r, rows) {
-    const uint8_t *base = read->base + (int64_t)r * read->row;
-    words run[16];
-    EACH(i, length) {
-      if (!near) RELOAD(offsets);
-      if (near) run[i] = gather_near(base + 4 * i, offsets);
-      else if (i % 2 == 0 && i + 1 < length) gather_two(base + 4 * i, offsets, run + i);
-      else if (i % 2 == 0) run[i] = gather(base + 4 * i, offsets);
-      if (cell == WEFT_CELL_BYTE) run[i] ^= read->flip;
-    }
+    words *run = runs[r];
+    if (how != PATCHED) fetch_row(how, length, read->base + (int64_t)r * read->row, x->offsets[0] + at, run);
+    EACH(i, length) if (cell == WEFT_CELL_BYTE) run[i] ^= read->flip;
     EACH(c, channels) {
       floats sum = {0};
       if (paired) sum = CONVERT(dot_pairs(byte_pair(run, c, c + channels), pair), floats);
@@ -56,14 +81,40 @@ INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, bool
   }
 }
 
-INLINE void sample_packed(weft_cell cell, int channels, int taps, int rows, bool near, const weft_read *given,
-                          const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
-  const weft_read read = *given;
+/* Wide runs would not leave a patch's rows in registers. */
+INLINE int patch_bytes(int taps, int pixel) { return WEFT_PATCH_FITS(taps, pixel) ? PATCH(pixel) : 0; }
+
+INLINE void sample_as(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
+                      const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
   for (int at = from; at < to; at += LANES) {
-    const floats x_part = taps > 1 ? load_floats(x->part + at) : spread(0);
     floats samples[WEFT_SLOTS];
-    filter_packed(cell, channels, taps, rows, near, &read, x->offsets[0] + at, x_part, rows > 1 ? load_floats(y->part + at) : x_part, samples);
+    EACH(line, 3) if (rows < taps && (how != NEAR || !line)) WEFT_PREFETCH(read->base, (int64_t)read->ahead + x->offsets[0][at] + 64 * line);
+    filter_packed(cell, channels, taps, rows, how, read, x, y, at, samples);
     EACH(c, channels) SAVE(out[c] + at, samples[c]);
+  }
+}
+
+INLINE void sample_packed(weft_cell cell, int channels, int taps, const weft_read *given, const weft_taps *x,
+                          const weft_taps *y, int from, int to, weft_samples *out) {
+  const weft_read read = *given;
+  
+  if (patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows) sample_as(cell, channels, taps, taps, PATCHED, &read, x, y, from, to, out);
+  else sample_as(cell, channels, taps, taps, GATHERED, &read, x, y, from, to, out);
+}
+
+INLINE void sample_row(weft_cell cell, int channels, int taps, fetch how, const weft_read *given, const weft_taps *x,
+                       const weft_taps *y WEFT_UNUSED, int from, int to, weft_samples *out) {
+  const weft_read read = *given;
+  sample_as(cell, channels, taps, 1, how, &read, x, NULL, from, to, out);
+}
+
+/* Blends the value into samples whose positions were clamped, by the weight that fell outside. */
+INLINE void uncover(const weft_taps *y, int count, float value, float *samples) {
+  for (int at = 0; at < count; at += LANES) {
+    const floats covered = load_floats(y->offsets[0] + at), inside = load_floats(samples + at) * covered;
+    const ints kept = load_ints(&inside) & MASK(covered != 0);
+    const floats sample = madd(1.0F - covered, spread(value), load_floats(&kept));
+    SAVE(samples + at, sample);
   }
 }
 

@@ -27,52 +27,55 @@ INLINE void store_pixels(weft_dtype dtype, int channels, uint8_t *dst, const flo
   EACH(c, channels) if (dtype == WEFT_F16) store_halves(dst + c * 2 * LANES, load_floats(zipped + c * sizeof(floats)));
 }
 
-INLINE void store(weft_dtype dtype, int channels, const weft_write *write, weft_samples *samples, int pitch, int width, int rows) {
-  const float *from[WEFT_SLOTS];
-  floats scale[WEFT_SLOTS], bias[WEFT_SLOTS], values[WEFT_SLOTS];
-  EACH(c, channels) from[c] = samples[write->slots[c]], scale[c] = spread(write->scale[c]), bias[c] = spread(write->bias[c]);
+INLINE void store_as(weft_dtype dtype, int channels, bool blends, const weft_write *write, weft_samples *samples, int pitch, int width, int rows) {
+  const float *from[WEFT_SLOTS], *below[WEFT_SLOTS];
+  floats scale[WEFT_SLOTS], lower[WEFT_SLOTS], bias[WEFT_SLOTS], values[WEFT_SLOTS];
+  EACH(c, channels) {
+    from[c] = samples[write->slots[c]], bias[c] = spread(write->bias[c]);
+    scale[c] = spread(write->scale[c] * (blends ? 1 - write->share : 1));
+    if (blends) below[c] = write->below[write->slots[c]], lower[c] = spread(write->scale[c] * write->share);
+  }
+  const int64_t stride = write->row;
+  uint8_t *dst = write->base;
   for (int j = 0; j < rows; j++) {
-    uint8_t *dst = write->base + j * write->row;
     for (int i = 0; i < width; i += LANES) {
-      EACH(c, channels) values[c] = madd(load_floats(from[c] + j * pitch + i), scale[c], bias[c]);
-      store_pixels(dtype, channels, dst + i * channels * dtype_bytes(dtype), values);
+      EACH(c, channels) values[c] = madd(load_floats(from[c] + j * pitch + i), scale[c], blends ? madd(load_floats(below[c] + i), lower[c], bias[c]) : bias[c]);
+      store_pixels(dtype, channels, dst + j * stride + i * channels * dtype_bytes(dtype), values);
+    }
+  }
+}
+
+INLINE void store(weft_dtype dtype, int channels, const weft_write *write, weft_samples *samples, int pitch, int width, int rows) {
+  if (write->below) store_as(dtype, channels, true, write, samples, 0, width, 1);
+  else store_as(dtype, channels, false, write, samples, pitch, width, rows);
+}
+
+INLINE void fuse_as(weft_cell cell, int channels, int taps, weft_dtype dtype, int out_channels, bool planar, fetch how,
+                    const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows) {
+  floats scale[WEFT_SLOTS], bias[WEFT_SLOTS];
+  bool in_order = out_channels <= channels;
+  EACH(c, out_channels) scale[c] = spread(write->scale[c]), bias[c] = spread(write->bias[c]), in_order &= write->slots[c] == c;
+  for (int j = 0, at = 0; j < rows; j++) {
+    for (int i = 0; i < width; i += LANES, at += LANES) {
+      floats samples[WEFT_SLOTS] = {0}, values[WEFT_SLOTS], kept[WEFT_SLOTS];
+      filter_packed(cell, channels, taps, taps, how, read, x, y, at, samples);
+      if (channels > 1 && !in_order) {
+        EACH(c, channels) kept[c] = samples[c];
+        EACH(c, out_channels) samples[c] = kept[write->slots[c]];
+      }
+      EACH(c, out_channels) values[c] = madd(samples[channels > 1 ? c : 0], scale[c], bias[c]);
+      uint8_t *dst = write->base + j * write->row + i * (planar ? 1 : out_channels) * dtype_bytes(dtype);
+      if (!planar) store_pixels(dtype, out_channels, dst, values);
+      EACH(c, out_channels) if (planar) store_pixels(dtype, 1, dst + c * write->plane, values + c);
     }
   }
 }
 
 /* Samples go from the taps to the output in registers, unless the run reorders their channels. */
-INLINE void fuse(weft_cell cell, int channels, int taps, weft_dtype dtype, int out_channels, bool planar,
-                 const weft_frame *frame, const weft_read *given_read, const weft_write *given_write) {
-  const weft_frame f = *frame;
-  const weft_read read = *given_read;
+INLINE void fuse(weft_cell cell, int channels, int taps, uint32_t flip, weft_dtype dtype, int out_channels, bool planar,
+                 const weft_read *given_read, const weft_taps *x, const weft_taps *y, const weft_write *given_write, int width, int rows) {
+  const weft_read read = {.base = given_read->base, .row = given_read->row, .flip = flip};
   const weft_write write = *given_write;
-  _Alignas(64) int32_t offsets[WEFT_SPAN];
-  _Alignas(64) float x_parts[WEFT_SPAN], y_parts[WEFT_SPAN];
-  for (int j = 0, at = 0; j < f.rows; j++) {
-    for (int i = 0; i < f.width; i += LANES, at += LANES) {
-      position x, y;
-      position_at(taps, &f, i, j, &x, &y);
-      const ints offset = first_tap(taps, x, y, channels * cell_bytes(cell), read.row);
-      SAVE(offsets + at, offset);
-      if (taps > 1) SAVE(x_parts + at, x.part), SAVE(y_parts + at, y.part);
-    }
-  }
-  floats scale[WEFT_SLOTS], bias[WEFT_SLOTS];
-  bool in_order = out_channels <= channels;
-  EACH(c, out_channels) scale[c] = spread(write.scale[c]), bias[c] = spread(write.bias[c]), in_order &= write.slots[c] == c;
-  for (int j = 0, at = 0; j < f.rows; j++) {
-    for (int i = 0; i < f.width; i += LANES, at += LANES) {
-      floats samples[WEFT_SLOTS] = {0}, values[WEFT_SLOTS], kept[WEFT_SLOTS];
-      filter_packed(cell, channels, taps, taps, false, &read, offsets + at, taps > 1 ? load_floats(x_parts + at) : spread(0),
-                    taps > 1 ? load_floats(y_parts + at) : spread(0), samples);
-      if (channels > 1 && !in_order) {
-        EACH(c, channels) kept[c] = samples[c];
-        EACH(c, out_channels) samples[c] = kept[write.slots[c]];
-      }
-      EACH(c, out_channels) values[c] = madd(samples[channels > 1 ? c : 0], scale[c], bias[c]);
-      uint8_t *dst = write.base + j * write.row + i * (planar ? 1 : out_channels) * dtype_bytes(dtype);
-      if (!planar) store_pixels(dtype, out_channels, dst, values);
-      EACH(c, out_channels) if (planar) store_pixels(dtype, 1, dst + c * write.plane, values + c);
-    }
-  }
+  if (patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows) fuse_as(cell, channels, taps, dtype, out_channels, planar, PATCHED, &read, x, y, &write, width, rows);
+  else fuse_as(cell, channels, taps, dtype, out_channels, planar, GATHERED, &read, x, y, &write, width, rows);
 }

@@ -9,15 +9,17 @@ local stages = {}
 local TAPS = { linear = 2, nearest = 1, cubic = 4 }
 local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
 local PARAMETERS = {
-  locate = "const weft_frame *frame, const weft_read *read, weft_taps *x, weft_taps *y, int at",
+  locate = "const weft_frame *frame, weft_taps *x, weft_taps *y, int at",
+  aim = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y",
+  uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const float *const *rows, const float *weights, int count, float *out",
   colour = "weft_samples *samples, int count, const float *colours, const float *value",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
-  fuse = "const weft_frame *frame, const weft_read *read, const weft_write *write",
+  fuse = "const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows",
   sample_packed = "const weft_read *read, const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out",
 }
-PARAMETERS.sample_folded = PARAMETERS.sample_packed
+PARAMETERS.sample_folded, PARAMETERS.sample_row = PARAMETERS.sample_packed, PARAMETERS.sample_packed
 
 --- The stores that narrow or interleave words, from the same networks as the moves'.
 ---@param target Target
@@ -79,7 +81,7 @@ end
 local function add_sampling(add, interpolation, cells, counts)
   local taps, group =
     TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
-  for _, stage in ipairs({ "locate", "fold", "blend" }) do
+  for _, stage in ipairs({ "locate", "aim", "fold", "blend" }) do
     add(group .. stage, stage .. "_" .. interpolation, stage, taps)
   end
   for _, cell in ipairs(cells) do
@@ -88,19 +90,10 @@ local function add_sampling(add, interpolation, cells, counts)
     add(field .. "folded", name .. "_folded", "sample_folded", constant, taps, taps)
     add(field .. "folded_row", name .. "_folded_row", "sample_folded", constant, taps, 0)
     for _, count in ipairs(counts) do
-      for _, kind in ipairs({ "packed", "packed_row", "near_row" }) do
-        local rows = kind == "packed" and taps or 1
-        add(
-          ("%s%s[%d]"):format(field, kind, count - 1),
-          ("%sx%d_%s"):format(name, count, kind),
-          "sample_packed",
-          constant,
-          count,
-          taps,
-          rows,
-          kind == "near_row"
-        )
-      end
+      local index, prefix = ("[%d]"):format(count - 1), name .. "x" .. count
+      add(field .. "packed" .. index, prefix, "sample_packed", constant, count, taps)
+      add(field .. "packed_row" .. index, prefix .. "_row", "sample_row", constant, count, taps, "GATHERED")
+      add(field .. "near_row" .. index, prefix .. "_near_row", "sample_row", constant, count, taps, "NEAR")
     end
   end
 end
@@ -140,8 +133,7 @@ local function add_problem(add, warp)
       "fuse",
       cell,
       packed,
-      TAPS[warp.interpolation],
-      dtype,
+      TAPS[warp.interpolation], src.dtype == "s8" and "0x80808080" or 0, dtype,
       dst.channels,
       dst.layout == "nchw"
     )
@@ -154,7 +146,7 @@ end
 ---@param warp? Warp
 ---@return string
 function stages.define(target, symbol, warp)
-  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES," }
+  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES,", ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)}," }
   ---@type AddStage
   local function add(field, name, stage, ...)
     local arguments = {}
@@ -176,6 +168,7 @@ function stages.define(target, symbol, warp)
     )
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
+  add("uncover", "add_rim", "uncover")
   if warp then
     add_problem(add, warp)
   else

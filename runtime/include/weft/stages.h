@@ -21,12 +21,23 @@ enum {
 /* How samples are stored. Signed bytes are read as unsigned ones, 128 higher. */
 typedef enum weft_cell { WEFT_CELL_F32, WEFT_CELL_F16, WEFT_CELL_BYTE, WEFT_CELLS } weft_cell;
 
-/* A tile's positions, as small positive offsets from a whole pixel. At column i and row j,
- * u = x + (u[0] + u[1] i + u[2] j) / (1 + w[0] i + w[1] j), and likewise v. */
+/* How far rounding in the stages may move a position, in a tile that is not stretched far. */
+#define WEFT_SLACK 0.01F
+
+/* Whether a pixel's taps are few enough to pick from a patch of the source. */
+#define WEFT_PATCH_FITS(taps, pixel) ((taps) * (taps) * (pixel) <= 64)
+
+/* A tile's positions, as small offsets from a whole pixel. At column i and row j, each axis is at
+ * origin + (terms[0] + terms[1] i + terms[2] j) / (1 + w[0] i + w[1] j). A tile has up to 8 rows. */
 typedef struct weft_frame {
-  float u[3], v[3], w[2];
-  int32_t x, y;
+  float terms[2][3], w[2];
+  int32_t origin[2];
   int width, rows;
+
+  /* For aiming. */
+  bool clamps;
+  float low[2], high[2]; /* the image's first and last pixels, as offsets */
+  int patch_rows;        /* the rows that a vector's first taps may lie on, or 0 to gather */
 } weft_frame;
 
 /* Positions on one axis. */
@@ -35,6 +46,7 @@ typedef struct weft_taps {
   float part[WEFT_SPAN];
   int32_t outside[WEFT_SPAN];                 /* bit k: tap k takes the value */
   int32_t offsets[WEFT_MOST_TAPS][WEFT_SPAN]; /* in bytes, after folding */
+  int patch_rows;
 } weft_taps;
 
 typedef float weft_samples[WEFT_SPAN];
@@ -45,6 +57,7 @@ typedef struct weft_read {
   int32_t pixel, row; /* strides */
   int32_t last;       /* the highest offset at which four bytes can be read */
   int channels;
+  int32_t ahead; /* from this row to the next that will be filtered */
   uint32_t flip;  /* turns signed bytes into unsigned ones */
   uint32_t value; /* a folded read's constant, as its four bytes would be stored */
 } weft_read;
@@ -56,12 +69,19 @@ typedef struct weft_write {
   int64_t plane; /* between channels, for a fused kernel whose output is planar */
   const int *slots;
   const float *scale, *bias;
+  weft_samples *below; /* if not NULL, a second row of samples to blend in, */
+  float share;         /* with this weight */
 } weft_write;
 
-/* Sets `whole` and `part` from index `at`. Given a read, it sets the first tap's offset in
- * x->offsets[0] instead of `whole`, so every tap must be inside. */
-typedef void weft_locate_fn(const weft_frame *frame, const weft_read *read, weft_taps *x,
-                            weft_taps *y, int at);
+/* Sets `whole` and `part` from index `at`, ready to fold. */
+typedef void weft_locate_fn(const weft_frame *frame, weft_taps *x, weft_taps *y, int at);
+
+/* Readies a tile for the packed stages, given the source's strides. Its taps are all inside, or
+ * else the frame clamps, and then the share of each pixel's weight that was inside is kept too. */
+typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y);
+
+/* Makes a constant border of samples from a frame that clamps. */
+typedef void weft_uncover_fn(const weft_taps *y, int count, float value, float *samples);
 
 /* Sets `offsets`, and adds to `outside`. */
 typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_t extent,
@@ -83,8 +103,8 @@ typedef void weft_colour_fn(weft_samples *samples, int count, const float *colou
 typedef void weft_store_fn(const weft_write *write, weft_samples *samples, int pitch, int width,
                            int rows);
 
-/* All three stages, for a tile whose taps are all inside. */
-typedef void weft_fused_fn(const weft_frame *frame, const weft_read *read, const weft_write *write);
+/* Samples and stores a tile that has been aimed. */
+typedef void weft_fused_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows);
 
 /* Packed stages read all of a row's taps as one run of bytes, and index by channels less one. */
 typedef struct weft_filter_stages {
@@ -96,13 +116,16 @@ typedef struct weft_filter_stages {
 struct weft_warp_stages {
   /* A near row reads `window` bytes for each `window_lanes` pixels, and shuffles. */
   int window, window_lanes;
+  int lanes, patch_bytes[3]; /* for pixels of 1, 2 and more bytes */
   struct weft_interpolation_stages {
     weft_locate_fn *locate;
+    weft_aim_fn *aim;
     weft_fold_fn *fold;
     weft_blend_fn *blend;
     weft_filter_stages filters[WEFT_CELLS];
   } by_interpolation[3];
   weft_colour_fn *colour;
+  weft_uncover_fn *uncover;
   weft_store_fn *store[WEFT_U8 + 1][WEFT_SLOTS];
   weft_fused_fn *fused;
 };
