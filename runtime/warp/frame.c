@@ -95,11 +95,14 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
     const int32_t origin = frame->origin[axis] = (int32_t)b[axis].low & -2; /* so that ties still round to even */
     frame->terms[axis][0] = (float)(b[axis].first - origin);
     frame->terms[axis][1] = (float)((row[0] - origin * m[6]) * inverse);
-    frame->terms[axis][2] = (float)((row[1] - origin * m[7]) * inverse);
-    frame->w[axis] = (float)(m[6 + axis] * inverse);
+    frame->terms[axis][2] = down ? (float)((row[1] - origin * m[7]) * inverse) : 0;
+    
     frame->low[axis] = (float)-origin;
     frame->high[axis] = (float)((axis ? layer->batch->height : layer->batch->width) - 1 - origin);
   }
+  frame->w[0] = (float)(m[6] * inverse);
+  frame->w[1] = down ? (float)(m[7] * inverse) : 0; /* nothing has bounded a lone row's terms */
+  frame->w[2] = 1;
   frame->patch_rows = landing->packed ? patch_rows(job, layer, free, b, greater(greater(fabs(inverse), fabs(inverses[0])), greater(fabs(inverses[1]), fabs(inverses[2])))) : 0;
 }
 

@@ -1,7 +1,7 @@
 /* Takes a group's samples to the output. */
 #include "warp.h"
 
-static weft_write write_at(const weft_job *job, int64_t x, int64_t y) {
+weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y) {
   const weft_batch *dst = &job->run->dst;
   const weft_group *group = &job->group;
   return (weft_write){job->dst + y * dst->row + x * dst->pixel + group->first * dst->channel,
@@ -20,12 +20,6 @@ int weft_channels_per_store(const weft_job *job) {
   const bool packed =
       dst->channels <= WEFT_SLOTS && dst->channel == width && dst->pixel == dst->channels * width;
   return packed && job->stages->store[dtype][dst->channels - 1] ? (int)dst->channels : 0;
-}
-
-bool weft_direct_write(const weft_job *job, int64_t x, int64_t y, weft_write *write) {
-  const weft_warp *warp = &job->run->warp;
-  *write = write_at(job, x, y);
-  return job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels);
 }
 
 /* Copies one channel of a row, element by element. `marks` is -1, or where the row is in the axes.
@@ -69,27 +63,39 @@ static inline void put(weft_job *job, weft_write write, weft_samples *samples, w
 }
 
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked) {
-  put(job, write_at(job, tile.x, tile.y), job->samples, tile, pitch, masked);
+  put(job, weft_write_at(job, tile.x, tile.y), job->samples, tile, pitch, masked);
 }
 
 void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below, float share) {
-  weft_write write = write_at(job, piece.x, piece.y);
+  weft_write write = weft_write_at(job, piece.x, piece.y);
   write.below = below;
   write.share = share;
   put(job, write, row, piece, 0, false);
 }
 
+/* Stores one row by the usual stages, and copies it to the others while it is in the cache. */
+static void put_constant(weft_job *job, weft_rect piece) {
+  if (!job->together) {
+    weft_put(job, piece, 0, false);
+    return;
+  }
+  weft_put(job, (weft_rect){piece.x, piece.y, piece.width, 1}, 0, false);
+  const weft_write write = weft_write_at(job, piece.x, piece.y);
+  for (int c = 0; c < job->group.count; c += job->together) {
+    uint8_t *first = write.base + c * write.plane;
+    for (int64_t j = 1; j < piece.height; j++) memcpy(first + j * write.row, first, (size_t)(piece.width * job->run->dst.pixel));
+  }
+}
+
 void weft_put_value(weft_job *job, weft_rect area) {
   const int count = weft_grains(weft_min(area.width, WEFT_SPAN));
-  for (int64_t first = 0; first < job->run->dst.channels && area.width > 0 && area.height > 0;
-       first += WEFT_SLOTS) {
+  for (int64_t first = 0; first < job->run->dst.channels && area.width > 0 && area.height > 0; first += WEFT_SLOTS) {
     weft_choose_group(job, first);
     for (int slot = 0; slot < job->group.slot_count; slot++) {
       const float value = job->group.value[slot];
       for (int i = 0; i < count; i++) job->samples[slot][i] = value;
     }
     weft_rect piece = {area.x, area.y, 0, area.height};
-    while (weft_next_piece(&piece, area.x, area.x + area.width, WEFT_SPAN))
-      weft_put(job, piece, 0, false);
+    while (weft_next_piece(&piece, area.x, area.x + area.width, WEFT_SPAN)) put_constant(job, piece);
   }
 }

@@ -31,7 +31,7 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
     if (!transparent)
       weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
-  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && all_finite(m)) {
+  } else if (flat && m[1] == 0 && m[3] == 0 &&  !transparent && all_finite(m)) {
     weft_warp_separable(job, top, bottom);
   } else {
     weft_warp_tiles(job, top, bottom);

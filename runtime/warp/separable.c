@@ -18,7 +18,25 @@ typedef struct strip {
 static bool grain_is_inside(const weft_job *job, const weft_layer *layer, const int32_t *whole) {
   const int64_t low = weft_min(whole[0], whole[WEFT_GRAIN - 1]) - (job->taps == 4);
   const int64_t high = weft_max(whole[0], whole[WEFT_GRAIN - 1]) + job->taps / 2;
-  return layer->packed && low >= 0 && high + layer->spare_pixels < layer->batch->width;
+  return layer->packed && low >= 0 && high < layer->batch->width;
+}
+
+/* With two taps, an edge border is the outermost pair with all of its weight on one. */
+static void clamp_columns(weft_taps *x, int count, int32_t last) {
+  for (int i = 0; i < count; i++) {
+    const int32_t whole = x->whole[i];
+    x->part[i] = whole < 0 ? 0 : whole >= last ? 1 : x->part[i];
+    x->whole[i] = whole < 0 ? 0 : whole >= last ? last - 1 : whole;
+  }
+}
+
+/* Whether the offsets of every `lanes` inside columns rise, and by no more than `bytes`. */
+static bool within(const weft_taps *x, const strip *s, int lanes, int64_t bytes) {
+  for (int at = s->from; at < s->to; at += lanes) {
+    const int32_t span = x->offsets[0][at + lanes - 1] - x->offsets[0][at];
+    if (span < 0 || span > bytes) return false;
+  }
+  return true;
 }
 
 static strip start_strip(weft_job *job, int index, weft_rect columns) {
@@ -31,17 +49,17 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
     weft_land_tile(job, layer, tile, false, &landing);
     weft_locate_tile(job, layer, tile, &landing, x, &job->unused_axis, at);
   }
+  if (job->taps == 2 && layer->border == WEFT_EDGE && layer->batch->width > 1) clamp_columns(x, count, (int32_t)layer->batch->width - 1);
   job->filtering->fold(x, count, layer->border, (int32_t)layer->batch->width,
                        (int32_t)layer->batch->pixel);
   const double step = layer->matrix[4] / layer->matrix[8], rows = step > 0 ? fmax(step + 0.5, 1) : fmin(step - 0.5, -1);
-  strip s = {.near = job->stages->window > 0, .ahead = fabs(rows) < (double)layer->batch->height ? (int32_t)((int64_t)rows * layer->batch->row) : 0};
+  strip s = { .ahead = fabs(rows) < (double)layer->batch->height ? (int32_t)((int64_t)rows * layer->batch->row) : 0};
   while (s.from < count && !grain_is_inside(job, layer, x->whole + s.from)) s.from += WEFT_GRAIN;
   for (s.to = s.from; s.to < count && grain_is_inside(job, layer, x->whole + s.to);)
     s.to += WEFT_GRAIN;
-  for (int at = s.from; at < s.to && s.near; at += lanes) {
-    const int32_t span = x->offsets[0][at + lanes - 1] - x->offsets[0][at];
-    s.near = span >= 0 && span + 4 <= job->stages->window;
-  }
+  const int64_t run = (job->taps * layer->batch->pixel + 3) / 4 * 4;
+  x->split = !within(x, &s, lanes, job->stages->window - 4);
+  s.near = !x->split || (job->stages->split_window && within(x, &s, lanes / 2, job->stages->split_window - run));
   return s;
 }
 
@@ -59,14 +77,13 @@ static void filter_row(weft_job *job, const struct weft_group_read *whole, const
   read.read.base += row;
   read.read.ahead = s->ahead;
   read.read.last = (int32_t)weft_min(read.read.last - row, INT32_MAX);
-  weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, 0, s->from, out);
-  weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, s->to, count, out);
-  if (s->from == s->to) return;
-  const int64_t furthest = weft_max(x->offsets[0][s->from], x->offsets[0][s->to - 1]) +
-                           (int64_t)job->taps * read.read.pixel;
-  const bool near = s->near && furthest + job->stages->window <= read.read.last;
-  (near ? job->filter->near_row : job->filter->packed_row)[read.read.channels - 1](
-      &read.read, x, NULL, s->from, s->to, out + read.slot);
+  /* The faster the stage, the further it reads past its taps, which the source's last row forbids. */
+  const int64_t furthest = s->from == s->to ? 0 : weft_max(x->offsets[0][s->from], x->offsets[0][s->to - 1]) + (int64_t)job->taps * read.read.pixel;
+  const int to = furthest <= read.read.last ? s->to : s->from;
+  const bool near = s->near && furthest + 2 * (int64_t)job->stages->window <= read.read.last;
+  if (s->from) weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, 0, s->from, out);
+  if (to < count) weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, to, count, out);
+  if (s->from < to) (near ? job->filter->near_row : job->filter->packed_row)[read.read.channels - 1](&read.read, x, NULL, s->from, to, out + read.slot);
 }
 
 static int find_row(const int64_t *rows, int count, int64_t row) {

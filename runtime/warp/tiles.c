@@ -45,49 +45,87 @@ static void sample_yuv(weft_job *job, weft_rect tile, const weft_landing *luma) 
   job->stages->colour(job->samples, luma->frame.width * luma->frame.rows, job->run->colours, covered ? NULL : job->group.value);
 }
 
+/* Takes the group from its taps to the output in one stage, a pixel or a plane at a time. */
 static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landing) {
+  const weft_warp *warp = &job->run->warp;
   const weft_group *group = &job->group;
-  weft_write write;
-  if (!job->stages->fused || !landing->packed || has_rim(&job->layers[0], landing) || group->read_count != 1 ||
-      group->reads[0].read.channels != job->run->src.channels || target.width % WEFT_GRAIN || !weft_direct_write(job, target.x, target.y, &write)) {
-    return false;
+  const int channels = group->reads[0].read.channels;
+  if (!landing->packed || has_rim(&job->layers[0], landing) || target.width % WEFT_GRAIN) return false;
+  weft_fused_fn *stage = NULL;
+  if (warp->src.dtype == warp->dst.dtype && job->together == channels && group->count == group->read_count * channels) {
+    stage = job->filtering->fused[warp->src.dtype][channels - 1];
+  } else if (channels == warp->src.channels && job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels)) {
+    stage = job->stages->converts;
   }
-  job->stages->fused(&group->reads[0].read, &job->axes[0], &job->axes[1], &write, (int)target.width, (int)target.height);
-  return true;
+  weft_write write = weft_write_at(job, target.x, target.y);
+  for (int i = 0; stage && i < group->read_count; i++) {
+    if (i) write.base += write.plane, write.scale++, write.bias++;
+    stage(&group->reads[i].read, &job->axes[0], &job->axes[1], &write, (int)target.width, (int)target.height);
+  }
+  return stage;
 }
 
-/* It recurses at most twice, to narrow a tile down to the part that must be folded. */
-static void run_tile(weft_job *job, weft_rect tile) {
-  const weft_warp_run *run = job->run;
-  const weft_border border = run->warp.border;
-  const weft_rect target = {run->args.window.x + tile.x, run->args.window.y + tile.y, tile.width, tile.height};
-  weft_landing landing;
-  weft_land_tile(job, &job->layers[0], tile, true, &landing);
-  if (landing.kind == WEFT_OUTSIDE && border == WEFT_TRANSPARENT) return;
-  if (landing.kind == WEFT_OUTSIDE && border == WEFT_CONSTANT) {
-    weft_put_value(job, target);
-    return;
-  }
-  if (landing.kind == WEFT_ASTRIDE && !landing.packed && tile.width > WEFT_GRAIN && job->layers[0].packed) {
-    const int64_t half = weft_grains(tile.width / 2);
-    run_tile(job, (weft_rect){tile.x, tile.y, half, tile.height});
-    run_tile(job, (weft_rect){tile.x + half, tile.y, tile.width - half, tile.height});
-    return;
-  }
-  if (job->layer_count == 1) locate(job, &job->layers[0], tile, &landing);
-  if (run_fused(job, target, &landing)) return;
-  for (int64_t first = 0; first < run->dst.channels; first += WEFT_SLOTS) {
+/* From a tile to the next one along, in the source. */
+static int32_t step_ahead(const weft_batch *batch, const weft_frame *frame) {
+  const float across = frame->terms[0][1] * WEFT_TILE_WIDTH, down = frame->terms[1][1] * WEFT_TILE_WIDTH;
+  if (!(across * across + down * down < 1e6F)) return 0;
+  return (int32_t)((int64_t)(2 * across) * batch->pixel + ((int64_t)(2 * down) + 1) * batch->row);
+}
+
+static weft_rect target_of(const weft_job *job, weft_rect tile) {
+  return (weft_rect){job->run->args.window.x + tile.x, job->run->args.window.y + tile.y, tile.width, tile.height};
+}
+
+static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing) {
+  const weft_rect target = target_of(job, tile);
+  const bool plain = job->layer_count == 1;
+  const int32_t ahead = landing->packed ? step_ahead(&job->run->src, &landing->frame) : 0;
+  if (plain) locate(job, &job->layers[0], tile, landing);
+  for (int64_t first = 0; first < job->run->dst.channels; first += WEFT_SLOTS) {
     weft_choose_group(job, first);
-    if (job->layer_count == 1) sample(job, 0, &landing);
-    else sample_yuv(job, tile, &landing);
-    weft_put(job, target, landing.frame.width, border == WEFT_TRANSPARENT && landing.kind != WEFT_INSIDE);
+    for (int i = 0; i < (plain ? job->group.read_count : 1); i++) job->group.reads[i].read.ahead = ahead;
+    if (plain && run_fused(job, target, landing)) continue;
+    if (plain) sample(job, 0, landing);
+    else sample_yuv(job, tile, landing);
+    weft_put(job, target, landing->frame.width, job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE);
+  }
+}
+
+/* The tiles of a stretch that is wholly inside share one landing. */
+static void run_inside(weft_job *job, weft_rect stretch, weft_landing landing) {
+  const weft_frame whole = landing.frame;
+  for (int i = 0; i < stretch.width; i += WEFT_TILE_WIDTH) {
+    const weft_rect tile = {stretch.x + i, stretch.y, weft_min(stretch.width - i, WEFT_TILE_WIDTH), stretch.height};
+    for (int axis = 0; axis < 2; axis++) landing.frame.terms[axis][0] = whole.terms[axis][0] + whole.terms[axis][1] * (float)i;
+    landing.frame.w[2] = 1 + whole.w[0] * (float)i;
+    landing.frame.width = weft_grains(tile.width);
+    run_tile(job, tile, &landing);
+  }
+}
+
+/* It halves a stretch, at most four times, to narrow down the part that meets the border. */
+static void run_stretch(weft_job *job, weft_rect stretch) {
+  const weft_border border = job->run->warp.border;
+  weft_landing landing;
+  weft_land_tile(job, &job->layers[0], stretch, true, &landing);
+  const bool folds = landing.kind == WEFT_ASTRIDE && !landing.packed && job->layers[0].packed;
+  if (landing.kind == WEFT_OUTSIDE && (border == WEFT_CONSTANT || border == WEFT_TRANSPARENT)) {
+    if (border == WEFT_CONSTANT) weft_put_value(job, target_of(job, stretch));
+  } else if (landing.kind == WEFT_INSIDE && landing.packed) {
+    run_inside(job, stretch, landing);
+  } else if (stretch.width > (folds ? WEFT_GRAIN : WEFT_TILE_WIDTH)) {
+    const int64_t unit = stretch.width > WEFT_TILE_WIDTH ? WEFT_TILE_WIDTH : WEFT_GRAIN;
+    const int64_t half = (stretch.width / 2 + unit - 1) & -unit;
+    run_stretch(job, (weft_rect){stretch.x, stretch.y, half, stretch.height});
+    run_stretch(job, (weft_rect){stretch.x + half, stretch.y, stretch.width - half, stretch.height});
+  } else {
+    run_tile(job, stretch, &landing);
   }
 }
 
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom) {
   for (int64_t y = top; y < bottom; y += WEFT_TILE_ROWS) {
-    weft_rect tile = {0, y, 0, weft_min(bottom - y, WEFT_TILE_ROWS)};
-    while (weft_next_piece(&tile, 0, job->run->args.window.width, WEFT_TILE_WIDTH))
-      run_tile(job, tile);
+    weft_rect stretch = {0, y, 0, weft_min(bottom - y, WEFT_TILE_ROWS)};
+    while (weft_next_piece(&stretch, 0, job->run->args.window.width, 4 * (int64_t)WEFT_TILE_WIDTH)) run_stretch(job, stretch);
   }
 }

@@ -59,8 +59,7 @@ typedef struct weft_layer {
   int64_t readable; /* bytes from `base` to the end of the tensor */
   int64_t last_channel; /* the highest offset at which a read starts */
   bool packed;      /* whether a row's taps lie side by side */
-  int spare_pixels; /* how far a packed stage reads past them */
-} weft_layer;
+  } weft_layer;
 
 /* Up to four output channels, and the reads that fill their slots. */
 typedef struct weft_group {
@@ -108,8 +107,8 @@ void weft_sample_folded(const weft_job *job, const struct weft_group_read *read,
 
 int weft_channels_per_store(const weft_job *job);
 
-/* Whether the group's channels can be stored straight to the output, and how. */
-bool weft_direct_write(const weft_job *job, int64_t x, int64_t y, weft_write *write);
+/* The write of the group's first channel. */
+weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y);
 
 /* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);

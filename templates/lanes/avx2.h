@@ -12,7 +12,8 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
   unzip_pairs(gather_four_pairs(base, at), gather_four_pairs(base, at + 2), out);
 }
 
-INLINE words gather_near(const uint8_t *base, const int32_t *at) {
+INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) {
+  base += 4 * word;
   const __m256i offsets = _mm256_loadu_si256((const void *)at);
   const __m256i window = _mm256_loadu2_m128i((const void *)(base + at[4]), (const void *)(base + at[0]));
   return (words)_mm256_shuffle_epi8(window, word_bytes((words)offsets - (words)_mm256_shuffle_epi32(offsets, 0), 0));

@@ -1,4 +1,4 @@
-enum { LANES = 16, WINDOW = 128, WINDOW_LANES = 16 };
+enum { LANES = 16, WINDOW = 96, WINDOW_LANES = 16 };
 ${x86}
 
 #define JOIN(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
@@ -27,6 +27,14 @@ INLINE words pick(const uint8_t *base, int pixel, words offsets, int word) {
   return (words)(pixel < 3 ? _mm512_permutexvar_epi8(index, low) : _mm512_permutex2var_epi8(low, index, _mm512_loadu_si512(base + 64)));
 }
 
-INLINE words gather_near(const uint8_t *base, const int32_t *at) {
-  return pick(base + at[0], 4, (words)_mm512_loadu_si512(at) - (uint32_t)at[0], 0);
+/* Eight words share the loads of one patch. */
+INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) {
+  return pick(base + at[0] + word / 8 * 32, 4, (words)_mm512_loadu_si512(at) - (uint32_t)at[0], word % 8);
+}
+
+#define SPLIT_WINDOW 128
+INLINE words gather_split(const uint8_t *base, const int32_t *at, int word) {
+  const words offsets = (words)_mm512_loadu_si512(at);
+  const words own = offsets - (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8}, (__m512i)offsets);
+  return (words)_mm512_mask_blend_epi32(0xff00, (__m512i)pick(base + at[0], 4, own, word), (__m512i)pick(base + at[8], 4, own, word));
 }

@@ -15,6 +15,15 @@ INLINE ints dot_pairs(words a, words b) {
   return (ints)vpaddq_u32(vmull_u16(vget_low_u16(x), vget_low_u16(y)), vmull_high_u16(x, y));
 }
 
+INLINE words scale_pairs(words a, words b) {
+  const uint16x8_t x = (uint16x8_t)a, y = (uint16x8_t)b;
+  return (words)vuzp2q_u16((uint16x8_t)vmull_u16(vget_low_u16(x), vget_low_u16(y)), (uint16x8_t)vmull_high_u16(x, y));
+}
+
+INLINE words raise_bytes(words a) { return (words)vshlq_n_u16((uint16x8_t)a, 8); }
+
+INLINE words within_words(words a, uint32_t bytes) { return (words)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)((words){0, 0x04040404, 0x08080808, 0x0c0c0c0c} + bytes)); }
+
 INLINE words gather(const uint8_t *base, const int32_t *at) {
   return (words){weft_load32(base + at[0]), weft_load32(base + at[1]), weft_load32(base + at[2]), weft_load32(base + at[3])};
 }
@@ -33,10 +42,10 @@ INLINE words when_above(ints a, ints b, words yes, words no) { return vbslq_u32(
 
 #define PATCH(pixel) 32
 INLINE words pick(const uint8_t *base, int pixel WEFT_UNUSED, words offsets, int word) {
-  const words index = (offsets & 0xff) * 0x01010101 + (0x03020100 + 0x04040404U * (unsigned)word);
+  const words index = within_words(offsets, 0) + (0x03020100 + 0x04040404U * (unsigned)word);
   return (words)vqtbl2q_u8((uint8x16x2_t){{vld1q_u8(base), vld1q_u8(base + 16)}}, (uint8x16_t)index);
 }
 
-INLINE words gather_near(const uint8_t *base, const int32_t *at) {
-  return pick(base + at[0], 4, (words)vld1q_s32(at) - (uint32_t)at[0], 0);
+INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) {
+  return pick(base + at[0] + 4 * word, 4, (words)vld1q_s32(at) - (uint32_t)at[0], 0);
 }

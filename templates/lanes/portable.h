@@ -19,6 +19,15 @@ INLINE floats round_even(floats a) { return rintf(a); }
 INLINE ints nearest(floats a) { return (ints)lrintf(a); }
 INLINE ints dot_pairs(words a, words b) { return (ints)((a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16)); }
 
+INLINE words scale_pairs(words a, words b) { return (a & 0xffff) * (b & 0xffff) >> 16 | ((a >> 16) * (b >> 16) & 0xffff0000); }
+INLINE words raise_bytes(words a) { return a << 8 & 0xff00ff00; }
+
+INLINE words within_words(words a, uint32_t bytes) {
+  words result = 0;
+  EACH(i, 4) result |= bytes >> 8 * i & 0x80 ? 0 : (a >> 8 * (bytes >> 8 * i & 3) & 0xff) << 8 * i;
+  return result;
+}
+
 INLINE floats from_half(words half) {
   const words magnitude = (half & 0x7fff) << 13;
   const words bits = (half & 0x8000) << 16 | magnitude | (magnitude >= 0x0f800000 ? 0x7f800000 : 0);
@@ -42,7 +51,7 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
   out[1] = gather(base + 4, at);
 }
 
-INLINE words gather_near(const uint8_t *base, const int32_t *at) { return gather(base, at); }
+INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) { return gather(base + 4 * word, at); }
 
 INLINE words when_above(ints a, ints b, words yes, words no) { return a > b ? yes : no; }
 

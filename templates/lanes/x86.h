@@ -8,6 +8,9 @@ INLINE ints most_int(ints a, ints b) { return (ints)${mm}_max_epi32((${raw})a, (
 INLINE ints nearest(floats a) { return (ints)${mm}_cvtps_epi32(a); }
 INLINE ints dot_pairs(words a, words b) { return (ints)${mm}_madd_epi16((${raw})a, (${raw})b); }
 
+INLINE words scale_pairs(words a, words b) { return (words)${mm}_mulhi_epu16((${raw})a, (${raw})b); }
+INLINE words raise_bytes(words a) { return (words)${mm}_slli_epi16((${raw})a, 8); }
+
 INLINE void store_halves(uint8_t *dst, floats value) {
   const ${half} halves = ${mm}_cvtps_ph(value, 0);
   memcpy(dst, &halves, sizeof halves);
@@ -33,8 +36,9 @@ INLINE void unzip_pairs(${raw} a, ${raw} b, words *out) {
   out[1] = (words)${mm}_shuffle_ps((floats)a, (floats)b, 0xdd);
 }
 
+INLINE words within_words(words a, uint32_t bytes) { return (words)${mm}_shuffle_epi8((${raw})a, (${raw})((words){${first_bytes}} + bytes)); }
+
 /* The four byte indices of a word that lies `word` words on from each lane's low byte. */
 INLINE ${raw} word_bytes(words offsets, int word) {
-  const words first_bytes = {${first_bytes}};
-  return (${raw})((words)${mm}_shuffle_epi8((${raw})offsets, (${raw})first_bytes) + (0x03020100 + 0x04040404U * (unsigned)word));
+  return (${raw})(within_words(offsets, 0) + (0x03020100 + 0x04040404U * (unsigned)word));
 }

@@ -18,8 +18,15 @@
 
 /* Besides arithmetic, a target has three ways to load a word for each lane. `gather` takes any
  * offsets. `gather_near` shuffles from WINDOW bytes that start at every WINDOW_LANES-th offset.
- * `pick` shuffles from the PATCH bytes at `base`. */
+ * `pick` shuffles from the PATCH bytes at `base`. Where SPLIT_WINDOW is not 0, `gather_split` has
+ * a window of that many bytes for each half of the lanes. `within_words` takes a byte index for
+ * each byte of a word, or 0x80 for zero. */
 ${primitives}
+
+#ifndef SPLIT_WINDOW
+#define SPLIT_WINDOW 0
+#define gather_split gather_near
+#endif
 
 #define DEFINE_LOAD(type) \
   INLINE type load_##type(const void *from) { type value; memcpy(&value, from, sizeof value); return value; }

@@ -2,7 +2,7 @@ static const float ramp[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 1
 
 /* A frame's offsets at some columns and rows. */
 INLINE void project(bool divides, const weft_frame *f, floats i, floats j, floats *uv) {
-  const floats inverse = divides ? 1.0F / madd(j, spread(f->w[1]), madd(i, spread(f->w[0]), spread(1))) : spread(1);
+  const floats inverse = divides ? 1.0F / madd(j, spread(f->w[1]), madd(i, spread(f->w[0]), spread(f->w[2]))) : spread(1);
   EACH(axis, 2) {
     uv[axis] = madd(j, spread(f->terms[axis][2]), madd(i, spread(f->terms[axis][1]), spread(f->terms[axis][0])));
     if (divides) uv[axis] *= inverse;

@@ -18,8 +18,20 @@ INLINE floats element(weft_cell cell, const words *run, int i) {
 
 /* Bytes `i` and `j` of a run, one in each half of a word. */
 INLINE words byte_pair(const words *run, int i, int j) {
-  const words low = run[i / 4] >> 8 * (i % 4), high = run[j / 4];
-  return (low & 0xff) | ((j % 4 == 3 ? high >> 8 : high << 8 * (2 - j % 4)) & 0xff0000);
+  if (i / 4 == j / 4) return within_words(run[i / 4], 0x80008000U | (unsigned)(j % 4 << 16 | i % 4));
+  return within_words(run[i / 4], 0x80808000U | (unsigned)(i % 4)) | within_words(run[j / 4], 0x80008080U | (unsigned)(j % 4 << 16));
+}
+
+/* Adding 1.5 * 2^23 rounds a product, and leaves it in the low bits. */
+INLINE words low_bits(floats value, float factor) {
+  const floats sum = madd(value, spread(factor), spread(0x1.8p23F));
+  return (words)load_ints(&sum);
+}
+
+/* The weights of two neighbours, one in each half of a word. */
+INLINE words pair_weights(floats part) {
+  const words right = low_bits(part, 1 << WEFT_PAIR_BITS);
+  return (right << 16) + ((0x4b400000 + (1 << WEFT_PAIR_BITS)) - right);
 }
 
 INLINE void accumulate(int taps, int k, floats *sum, floats sample, floats weight) {
@@ -27,7 +39,7 @@ INLINE void accumulate(int taps, int k, floats *sum, floats sample, floats weigh
 }
 
 /* How a packed stage fetches its taps. */
-typedef enum fetch { GATHERED, NEAR, PATCHED } fetch;
+typedef enum fetch { GATHERED, NEAR, SPLIT, PATCHED } fetch;
 
 /* Takes each lane's rows of taps from the patch that holds them all. A lane's key is the row in the
  * patch, times 256, plus the byte in that row. */
@@ -48,14 +60,25 @@ INLINE void fetch_patch(int pixel, int length, int rows, const uint8_t *base, in
 INLINE void fetch_row(fetch how, int length, const uint8_t *base, const int32_t *offsets, words *run) {
   EACH(i, length) {
     if (how == GATHERED) RELOAD(offsets);
-    if (how == NEAR) run[i] = gather_near(base + 4 * i, offsets);
+    if (how == NEAR) run[i] = gather_near(base, offsets, i);
+    else if (how == SPLIT) run[i] = gather_split(base, offsets, i);
     else if (i % 2 == 0 && i + 1 < length) gather_two(base + 4 * i, offsets, run + i);
     else if (i % 2 == 0) run[i] = gather(base + 4 * i, offsets);
   }
 }
 
-/* Filters `rows` rows of taps that lie side by side: `taps` of them, or 1 to leave the column
- * direction to a later blend. Two bytes are weighed by one integer multiply. */
+/* Fetches `rows` rows of taps that lie side by side, and starts the next tile or row on its way. */
+INLINE void fetch_runs(int pixel, int taps, int rows, fetch how, const weft_read *read, const weft_taps *x, int at, words (*runs)[16]) {
+  const int length = (taps * pixel + 3) / 4;
+  const int32_t *offsets = x->offsets[0] + at;
+  WEFT_PREFETCH(read->base, (int64_t)read->ahead + (how == PATCHED ? x->whole[at] : offsets[0]));
+  if ((how == GATHERED || how == SPLIT) && LANES > 4) WEFT_PREFETCH(read->base, (int64_t)read->ahead + offsets[LANES / 2]);
+  if (how == PATCHED) fetch_patch(pixel, length, rows, read->base + x->whole[at], read->row, x->patch_rows, load_ints(offsets), runs);
+  EACH(r, rows) if (how != PATCHED) fetch_row(how, length, read->base + (int64_t)r * read->row, offsets, runs[r]);
+}
+
+/* Filters `taps` rows, or 1 to leave the column direction to a later blend. Two bytes are weighed
+ * by one integer multiply. */
 INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
                           const weft_taps *x, const weft_taps *y, int at, floats *out) {
   const int pixel = channels * cell_bytes(cell), length = (taps * pixel + 3) / 4;
@@ -63,14 +86,13 @@ INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, fetc
   const float unit = 1 << WEFT_PAIR_BITS;
   const floats x_part = taps > 1 ? load_floats(x->part + at) : spread(0);
   floats across[4], down[4];
+  words runs[4][16];
+  fetch_runs(pixel, taps, rows, how, read, x, at, runs);
   weigh(taps, x_part, across);
   weigh(rows, rows > 1 ? load_floats(y->part + at) : x_part, down);
-  const words right = (words)nearest(x_part * unit), pair = right << 16 | ((1 << WEFT_PAIR_BITS) - right);
-  words runs[4][16];
-  if (how == PATCHED) fetch_patch(pixel, length, rows, read->base + x->whole[at], read->row, x->patch_rows, load_ints(x->offsets[0] + at), runs);
+  const words pair = pair_weights(x_part);
   EACH(r, rows) {
     words *run = runs[r];
-    if (how != PATCHED) fetch_row(how, length, read->base + (int64_t)r * read->row, x->offsets[0] + at, run);
     EACH(i, length) if (cell == WEFT_CELL_BYTE) run[i] ^= read->flip;
     EACH(c, channels) {
       floats sum = {0};
@@ -81,6 +103,35 @@ INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, fetc
   }
 }
 
+INLINE words twice(floats part) { return within_words(low_bits(part, 65535), 0x01000100); }
+
+/* A whole pixel of bytes as one word, for an output that takes it as it is. Linear sampling works on
+ * two channels at once, to 1/256 of a level: enough for bytes, but not for floats. */
+INLINE words filter_bytes(int channels, int taps, fetch how, const weft_read *read, const weft_taps *x, const weft_taps *y, int at) {
+  words runs[4][16];
+  fetch_runs(channels, taps, taps, how, read, x, at, runs);
+  if (taps == 1) return runs[0][0];
+  if (channels == 1) {
+    const words pair = pair_weights(load_floats(x->part + at));
+    const ints top = dot_pairs(within_words(runs[0][0] ^ read->flip, 0x80018000), pair);
+    const ints bottom = dot_pairs(within_words(runs[1][0] ^ read->flip, 0x80018000), pair);
+    const floats sum = madd(CONVERT(bottom - top, floats), load_floats(y->part + at), CONVERT(top, floats));
+    return low_bits(sum, 1.0F / (1 << WEFT_PAIR_BITS)) ^ read->flip;
+  }
+  const words right = twice(load_floats(x->part + at)), lower = twice(load_floats(y->part + at));
+  const words lower_left = scale_pairs(~right, lower), lower_right = scale_pairs(right, lower);
+  const words weights[2][2] = {{~right - lower_left, right - lower_right}, {lower_left, lower_right}};
+  words even = (words)spread_int(0x00820082), odd = even; /* a half, and what four truncations lose */
+  EACH(r, 2) EACH(k, 2) {
+    const words *run = runs[r];
+    const words next = channels == 4 ? run[1] : channels == 3 ? run[0] >> 24 | run[1] << 8 : run[0] >> 16;
+    const words pixel = (k ? next : run[0]) ^ read->flip;
+    even += scale_pairs(raise_bytes(pixel), weights[r][k]);
+    odd += scale_pairs(pixel & 0xff00ff00, weights[r][k]);
+  }
+  return ((even >> 8 & 0x00ff00ff) | (odd & 0xff00ff00)) ^ read->flip;
+}
+
 /* Wide runs would not leave a patch's rows in registers. */
 INLINE int patch_bytes(int taps, int pixel) { return WEFT_PATCH_FITS(taps, pixel) ? PATCH(pixel) : 0; }
 
@@ -88,7 +139,6 @@ INLINE void sample_as(weft_cell cell, int channels, int taps, int rows, fetch ho
                       const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
   for (int at = from; at < to; at += LANES) {
     floats samples[WEFT_SLOTS];
-    EACH(line, 3) if (rows < taps && (how != NEAR || !line)) WEFT_PREFETCH(read->base, (int64_t)read->ahead + x->offsets[0][at] + 64 * line);
     filter_packed(cell, channels, taps, rows, how, read, x, y, at, samples);
     EACH(c, channels) SAVE(out[c] + at, samples[c]);
   }
@@ -105,7 +155,8 @@ INLINE void sample_packed(weft_cell cell, int channels, int taps, const weft_rea
 INLINE void sample_row(weft_cell cell, int channels, int taps, fetch how, const weft_read *given, const weft_taps *x,
                        const weft_taps *y WEFT_UNUSED, int from, int to, weft_samples *out) {
   const weft_read read = *given;
-  sample_as(cell, channels, taps, 1, how, &read, x, NULL, from, to, out);
+  if (SPLIT_WINDOW && how == NEAR && x->split) sample_as(cell, channels, taps, 1, SPLIT, &read, x, NULL, from, to, out);
+  else sample_as(cell, channels, taps, 1, how, &read, x, NULL, from, to, out);
 }
 
 /* Blends the value into samples whose positions were clamped, by the weight that fell outside. */

@@ -1,3 +1,5 @@
+enum { WRITE_AHEAD = 128 }; /* pixels */
+
 INLINE int dtype_bytes(weft_dtype dtype) { return dtype == WEFT_F32 ? 4 : dtype == WEFT_F16 ? 2 : 1; }
 
 /* Rounds and saturates. Taking the greater of a NaN and zero gives zero. */
@@ -6,15 +8,20 @@ INLINE words to_byte(weft_dtype dtype, floats value) {
   return (words)(nearest(least(most(value, spread(-128)), spread(127))) & MASK(value == value) & 0xff);
 }
 
+INLINE void store_bytes(int channels, uint8_t *dst, words pixels) {
+  if (channels == 1) store_low1(dst, &pixels);
+  if (channels == 2) store_low2(dst, &pixels);
+  if (channels == 3) store_low3(dst, &pixels);
+  if (channels == 4) SAVE(dst, pixels);
+}
+
 /* Stores a vector of pixels whose channels lie side by side. */
 INLINE void store_pixels(weft_dtype dtype, int channels, uint8_t *dst, const floats *values) {
   words w[WEFT_SLOTS] = {0};
+  WEFT_PREFETCH(dst, WRITE_AHEAD * channels * dtype_bytes(dtype));
   if (dtype_bytes(dtype) == 1) {
     EACH(c, channels) w[0] |= to_byte(dtype, values[c]) << 8 * c;
-    if (channels == 1) store_low1(dst, w);
-    if (channels == 2) store_low2(dst, w);
-    if (channels == 3) store_low3(dst, w);
-    if (channels == 4) SAVE(dst, w[0]);
+    store_bytes(channels, dst, w[0]);
     return;
   }
   uint8_t zipped[WEFT_SLOTS * sizeof(floats)];
@@ -71,11 +78,29 @@ INLINE void fuse_as(weft_cell cell, int channels, int taps, weft_dtype dtype, in
   }
 }
 
+INLINE void fuse_bytes(int channels, int taps, fetch how, const weft_read *read, const weft_taps *x, const weft_taps *y,
+                       const weft_write *write, int width, int rows) {
+  for (int j = 0, at = 0; j < rows; j++) {
+    for (int i = 0; i < width; i += LANES, at += LANES) {
+      uint8_t *dst = write->base + j * write->row + i * channels;
+      WEFT_PREFETCH(dst, WRITE_AHEAD * channels);
+      store_bytes(channels, dst, filter_bytes(channels, taps, how, read, x, y, at));
+    }
+  }
+}
+
 /* Samples go from the taps to the output in registers, unless the run reorders their channels. */
-INLINE void fuse(weft_cell cell, int channels, int taps, uint32_t flip, weft_dtype dtype, int out_channels, bool planar,
+INLINE void fuse(weft_dtype from, int channels, int taps, weft_dtype dtype, int out_channels, bool planar,
                  const weft_read *given_read, const weft_taps *x, const weft_taps *y, const weft_write *given_write, int width, int rows) {
-  const weft_read read = {.base = given_read->base, .row = given_read->row, .flip = flip};
+  const weft_cell cell = from == WEFT_U8 ? WEFT_CELL_BYTE : (weft_cell)from;
+  const weft_read read = {.base = given_read->base, .row = given_read->row, .ahead = given_read->ahead, .flip = from == WEFT_S8 ? 0x80808080 : 0};
   const weft_write write = *given_write;
-  if (patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows) fuse_as(cell, channels, taps, dtype, out_channels, planar, PATCHED, &read, x, y, &write, width, rows);
-  else fuse_as(cell, channels, taps, dtype, out_channels, planar, GATHERED, &read, x, y, &write, width, rows);
+  const bool patched = patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows;
+  bool as_it_is = cell == WEFT_CELL_BYTE && taps < 4 && dtype == from && out_channels == channels && (!planar || channels == 1);
+  EACH(c, out_channels) as_it_is = as_it_is && write.slots[c] == c && write.scale[c] == 1 && write.bias[c] == (from == WEFT_S8 ? -128 : 0);
+  EACH(each, 2) {
+    const fetch how = each ? PATCHED : GATHERED;
+    if (patched == each && as_it_is) fuse_bytes(channels, taps, how, &read, x, y, &write, width, rows);
+    else if (patched == each) fuse_as(cell, channels, taps, dtype, out_channels, planar, how, &read, x, y, &write, width, rows);
+  }
 }

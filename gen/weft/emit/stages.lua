@@ -114,6 +114,16 @@ local function add_stores(add, dtype, counts)
   end
 end
 
+---@param add AddStage
+---@param interpolation string
+---@param dtype string
+---@param count integer
+local function add_fused(add, interpolation, dtype, count)
+  local constant = "WEFT_" .. dtype:upper()
+  local field = ("by_interpolation[WEFT_%s].fused[%s][%d]"):format(interpolation:upper(), constant, count - 1)
+  add(field, ("%s_%sx%d_fused"):format(interpolation, dtype, count), "fuse", constant, count, TAPS[interpolation], constant, count, false)
+end
+
 --- Single channels serve any layout and strides, so every problem gets those too.
 ---@param add AddStage
 ---@param warp Warp
@@ -125,18 +135,11 @@ local function add_problem(add, warp)
   add_stores(add, dst.dtype, { 1, out_packed > 1 and out_packed or nil })
   if yuv then
     add("colour", "to_rgb", "colour")
+  elseif src.dtype == dst.dtype and packed == out_packed then
+    add_fused(add, warp.interpolation, src.dtype, packed)
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
-    local cell, dtype = "WEFT_CELL_" .. CELLS[src.dtype]:upper(), "WEFT_" .. dst.dtype:upper()
-    add(
-      "fused",
-      "fused",
-      "fuse",
-      cell,
-      packed,
-      TAPS[warp.interpolation], src.dtype == "s8" and "0x80808080" or 0, dtype,
-      dst.channels,
-      dst.layout == "nchw"
-    )
+    local from, to = "WEFT_" .. src.dtype:upper(), "WEFT_" .. dst.dtype:upper()
+    add("converts", "converts", "fuse", from, packed, TAPS[warp.interpolation], to, dst.channels, dst.layout == "nchw")
   end
 end
 
@@ -146,7 +149,7 @@ end
 ---@param warp? Warp
 ---@return string
 function stages.define(target, symbol, warp)
-  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES,", ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)}," }
+  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES, .split_window = SPLIT_WINDOW,", ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)}," }
   ---@type AddStage
   local function add(field, name, stage, ...)
     local arguments = {}
@@ -177,6 +180,10 @@ function stages.define(target, symbol, warp)
     end
     for _, dtype in ipairs(text.sorted_keys(CELLS)) do
       add_stores(add, dtype, { 1, 2, 3, 4 })
+      for _, count in ipairs(dtype == "u8" and { 1, 3, 4 } or { 1 }) do
+        add_fused(add, "linear", dtype, count)
+        add_fused(add, "nearest", dtype, count)
+      end
     end
     add("colour", "to_rgb", "colour")
   end

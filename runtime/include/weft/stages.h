@@ -28,9 +28,9 @@ typedef enum weft_cell { WEFT_CELL_F32, WEFT_CELL_F16, WEFT_CELL_BYTE, WEFT_CELL
 #define WEFT_PATCH_FITS(taps, pixel) ((taps) * (taps) * (pixel) <= 64)
 
 /* A tile's positions, as small offsets from a whole pixel. At column i and row j, each axis is at
- * origin + (terms[0] + terms[1] i + terms[2] j) / (1 + w[0] i + w[1] j). A tile has up to 8 rows. */
+ * origin + (terms[0] + terms[1] i + terms[2] j) / (w[0] i + w[1] j + w[2]). A tile has up to 8 rows. */
 typedef struct weft_frame {
-  float terms[2][3], w[2];
+  float terms[2][3], w[3];
   int32_t origin[2];
   int width, rows;
 
@@ -47,6 +47,7 @@ typedef struct weft_taps {
   int32_t outside[WEFT_SPAN];                 /* bit k: tap k takes the value */
   int32_t offsets[WEFT_MOST_TAPS][WEFT_SPAN]; /* in bytes, after folding */
   int patch_rows;
+  bool split; /* whether a near row needs two windows */
 } weft_taps;
 
 typedef float weft_samples[WEFT_SPAN];
@@ -57,7 +58,7 @@ typedef struct weft_read {
   int32_t pixel, row; /* strides */
   int32_t last;       /* the highest offset at which four bytes can be read */
   int channels;
-  int32_t ahead; /* from this row to the next that will be filtered */
+  int32_t ahead; /* to the same place in the tile or row that comes next, for prefetching */
   uint32_t flip;  /* turns signed bytes into unsigned ones */
   uint32_t value; /* a folded read's constant, as its four bytes would be stored */
 } weft_read;
@@ -114,8 +115,9 @@ typedef struct weft_filter_stages {
 
 /* A stock table is full. Others hold what their one problem needs. */
 struct weft_warp_stages {
-  /* A near row reads `window` bytes for each `window_lanes` pixels, and shuffles. */
-  int window, window_lanes;
+  /* A near row reads `window` bytes for each `window_lanes` pixels, and shuffles. Some
+   * targets can split those pixels between two windows, which must hold all of their taps. */
+  int window, window_lanes, split_window;
   int lanes, patch_bytes[3]; /* for pixels of 1, 2 and more bytes */
   struct weft_interpolation_stages {
     weft_locate_fn *locate;
@@ -123,11 +125,12 @@ struct weft_warp_stages {
     weft_fold_fn *fold;
     weft_blend_fn *blend;
     weft_filter_stages filters[WEFT_CELLS];
+    weft_fused_fn *fused[WEFT_U8 + 1][WEFT_SLOTS]; /* to pixels of the same type and channels */
   } by_interpolation[3];
   weft_colour_fn *colour;
   weft_uncover_fn *uncover;
   weft_store_fn *store[WEFT_U8 + 1][WEFT_SLOTS];
-  weft_fused_fn *fused;
+  weft_fused_fn *converts; /* to one problem's own type, channels and layout */
 };
 
 /* Keys' cubic with a = -0.75, at a distance `t` below 1, and at 1 + `t`. */
