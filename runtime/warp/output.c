@@ -9,7 +9,7 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y) {
                       dst->channel,
                       group->slots,
                       group->scale,
-                      group->bias, NULL, 0};
+                      group->bias, NULL, 0, group->value[0]};
 }
 
 int weft_channels_per_store(const weft_job *job) {

@@ -31,7 +31,7 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
     if (!transparent)
       weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
-  } else if (flat && m[1] == 0 && m[3] == 0 &&  !transparent && all_finite(m)) {
+  } else if (flat && m[1] == 0 && m[3] == 0 &&  !transparent && !job->deep && all_finite(m)) {
     weft_warp_separable(job, top, bottom);
   } else {
     weft_warp_tiles(job, top, bottom);
@@ -50,6 +50,16 @@ static void run_bands(weft_job *job, int64_t output, int64_t from, int64_t to, i
   run_rows(job, job->run->args.matrices + 9 * output, top, bottom);
   weft_put_value(job, (weft_rect){right, window.y + top, dst->width - right, bottom - top});
   if (to == bands) weft_put_value(job, (weft_rect){0, below, dst->width, dst->height - below});
+}
+
+static weft_fused_fn *deep_stage(const weft_job *job) {
+  const weft_warp_run *run = job->run;
+  const weft_warp_args *args = &run->args;
+  const int64_t channels = run->src.channels;
+  const bool alike = !args->channels && args->scale.count < 2 && args->bias.count < 2 && args->value.count < 2 && run->warp.src.dtype == run->warp.dst.dtype;
+  const bool packed = run->src.channel == job->cell_bytes && run->dst.channel == job->cell_bytes && run->dst.pixel == channels * job->cell_bytes;
+  const bool suits = alike && packed && channels > WEFT_SLOTS && channels >= job->stages->lanes && run->warp.border != WEFT_TRANSPARENT;
+  return suits ? job->filtering->deep[run->warp.src.dtype] : NULL;
 }
 
 static weft_status check_pointers(const weft_warp_run *run, weft_error *error) {
@@ -99,6 +109,7 @@ weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args
   job.filter = &job.filtering->filters[weft_min(warp.src.dtype, WEFT_CELL_BYTE)];
   job.taps = warp.interpolation == WEFT_LINEAR ? 2 : warp.interpolation == WEFT_CUBIC ? 4 : 1;
   job.cell_bytes = weft_dtype_width(warp.src.dtype);
+  job.deep = deep_stage(&job);
   job.together = weft_channels_per_store(&job);
   const int64_t bands = weft_max((run.args.window.height + WEFT_TILE_ROWS - 1) / WEFT_TILE_ROWS, 1);
   weft_slab slab = weft_first_slab(run.args.count, bands, part, parts);

@@ -126,10 +126,23 @@ static int hold_rows(weft_job *job, int index, strip *s, int64_t y, int count, i
   return taps;
 }
 
-/* The store can blend two rows itself. More rows, or a colour conversion, need samples between. */
+/* The later stages can blend two rows themselves. Four are blended into the job's samples. */
+static void find_sources(weft_job *job, int index, int taps, const int *places, const float *weights, int count, weft_source *sources) {
+  for (int i = 0; i < job->group.read_count; i++) {
+    const struct weft_group_read *read = &job->group.reads[i];
+    for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels; slot++) {
+      const float *from[WEFT_MOST_TAPS];
+      for (int k = 0; k < taps; k++) from[k] = job->rows[places[k]][slot];
+      if (taps == 4) job->stages->blend(from, weights, count, job->samples[slot]);
+      else sources[slot] = (weft_source){from[0], from[taps - 1], weights[1]};
+    }
+  }
+}
+
 static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_rect piece) {
-  const weft_group *group = &job->group;
   const int count = weft_grains(piece.width);
+  weft_source sources[WEFT_SLOTS];
+  weft_plain_sources(job, sources);
   for (int index = 0; index < layers; index++) {
     int places[WEFT_MOST_TAPS] = {0};
     float weights[WEFT_MOST_TAPS] = {0};
@@ -138,22 +151,25 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
       weft_put_row(job, piece, job->rows[places[0]], taps == 2 ? job->rows[places[1]] : NULL, weights[1]);
       return;
     }
-    for (int i = 0; i < group->read_count; i++) {
-      const struct weft_group_read *read = &group->reads[i];
-      for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels; slot++) {
-        const float *from[WEFT_MOST_TAPS];
-        for (int k = 0; k < job->taps; k++) from[k] = job->rows[places[k < taps ? k : 0]][slot];
-        job->filtering->blend(from, weights, count, job->samples[slot]);
-      }
-    }
+    find_sources(job, index, taps, places, weights, count, sources);
   }
-  if (layers > 1) job->stages->colour(job->samples, count, job->run->colours, layers == 3 ? group->value : NULL);
+  if (layers > 1) job->stages->colour(sources, count, job->run->colours, layers == 3 ? job->group.value : NULL, job->samples);
   weft_put_row(job, piece, job->samples, NULL, 0);
+}
+
+static bool is_bar(const weft_job *job, int64_t y) {
+  const double *m = job->layers[0].matrix, v = (m[4] * (double)y + m[5]) / m[8];
+  return job->run->warp.border == WEFT_CONSTANT && (v < -2 || v > (double)job->run->src.height + 1);
 }
 
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
   const weft_warp_run *run = job->run;
   const weft_rect window = run->args.window;
+  const int64_t first_row = top, end_row = bottom;
+  while (top < bottom && is_bar(job, top)) top++;
+  while (top < bottom && is_bar(job, bottom - 1)) bottom--;
+  weft_put_value(job, (weft_rect){window.x, window.y + first_row, window.width, top - first_row});
+  weft_put_value(job, (weft_rect){window.x, window.y + bottom, window.width, end_row - bottom});
   const bool yuv = job->layer_count > 1;
   const int layers = yuv ? 2 + (run->warp.border == WEFT_CONSTANT) : 1;
   for (weft_rect columns = {0}; weft_next_piece(&columns, 0, window.width, WEFT_SPAN);) {

@@ -42,7 +42,9 @@ static void sample_yuv(weft_job *job, weft_rect tile, const weft_landing *luma) 
     locate(job, &job->layers[index], tile, &landing);
     sample(job, index, &landing);
   }
-  job->stages->colour(job->samples, luma->frame.width * luma->frame.rows, job->run->colours, covered ? NULL : job->group.value);
+  weft_source sources[WEFT_SLOTS];
+  weft_plain_sources(job, sources);
+  job->stages->colour(sources, luma->frame.width * luma->frame.rows, job->run->colours, covered ? NULL : job->group.value, job->samples);
 }
 
 /* Takes the group from its taps to the output in one stage, a pixel or a plane at a time. */
@@ -81,6 +83,14 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
   const bool plain = job->layer_count == 1;
   const int32_t ahead = landing->packed ? step_ahead(&job->run->src, &landing->frame) : 0;
   if (plain) locate(job, &job->layers[0], tile, landing);
+  if (job->deep) {
+    weft_choose_group(job, 0);
+    weft_read read = job->group.reads[0].read;
+    const weft_write write = weft_write_at(job, target.x, target.y);
+    read.channels = (int)job->run->src.channels;
+    job->deep(&read, &job->axes[0], &job->axes[1], &write, (int)tile.width, (int)tile.height);
+    return;
+  }
   for (int64_t first = 0; first < job->run->dst.channels; first += WEFT_SLOTS) {
     weft_choose_group(job, first);
     for (int i = 0; i < (plain ? job->group.read_count : 1); i++) job->group.reads[i].read.ahead = ahead;

@@ -80,6 +80,7 @@ typedef struct weft_job {
   const weft_warp_stages *stages;
   const struct weft_interpolation_stages *filtering;
   const weft_filter_stages *filter;
+  weft_fused_fn *deep; /* if the run suits that stage */
   int taps, cell_bytes, layer_count;
   int together; /* channels in one store, or 0 if the output's strides suit none */
   weft_layer layers[3];
@@ -156,6 +157,11 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
                       const weft_landing *landing, weft_taps *x, weft_taps *y,
                       int at);
+
+/* The group's samples as they stand, for the colour stage. */
+static inline void weft_plain_sources(const weft_job *job, weft_source *sources) {
+  for (int c = 0; c < WEFT_SLOTS; c++) sources[c] = (weft_source){job->samples[c], job->samples[c], 0};
+}
 
 /* Splits a position, as the stages would. */
 int32_t weft_split_position(double position, int taps, float *part);

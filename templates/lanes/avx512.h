@@ -5,6 +5,10 @@ ${x86}
 
 INLINE floats from_half(words half) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)half)); }
 
+INLINE words widen(int bytes, const uint8_t *from) {
+  return (words)(bytes == 1 ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)) : _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)));
+}
+
 INLINE words gather(const uint8_t *base, const int32_t *at) {
   return (words)JOIN(gather_eight(base, at), gather_eight(base, at + 8));
 }

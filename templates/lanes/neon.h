@@ -24,6 +24,10 @@ INLINE words raise_bytes(words a) { return (words)vshlq_n_u16((uint16x8_t)a, 8);
 
 INLINE words within_words(words a, uint32_t bytes) { return (words)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)((words){0, 0x04040404, 0x08080808, 0x0c0c0c0c} + bytes)); }
 
+INLINE words widen(int bytes, const uint8_t *from) {
+  return vmovl_u16(bytes == 1 ? vget_low_u16(vmovl_u8(vcreate_u8(weft_load32(from)))) : vcreate_u16(weft_load64(from)));
+}
+
 INLINE words gather(const uint8_t *base, const int32_t *at) {
   return (words){weft_load32(base + at[0]), weft_load32(base + at[1]), weft_load32(base + at[2]), weft_load32(base + at[3])};
 }

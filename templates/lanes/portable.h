@@ -44,6 +44,7 @@ INLINE void store_halves(uint8_t *dst, floats value) {
   memcpy(dst, &(uint16_t){(uint16_t)(half | (bits >> 16 & 0x8000))}, 2);
 }
 
+INLINE words widen(int bytes, const uint8_t *from) { return bytes == 1 ? *from : weft_load16(from); }
 INLINE words gather(const uint8_t *base, const int32_t *at) { return weft_load32(base + *at); }
 
 INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {

@@ -215,16 +215,21 @@ INLINE void blend(int taps, const float *const *rows, const float *weights, int 
   }
 }
 
-INLINE void colour(weft_samples *samples, int count, const float *colours, const float *value) {
-  floats k[8];
+INLINE void colour(const weft_source *sources, int count, const float *colours, const float *value, weft_samples *out) {
+  floats k[8], planes[WEFT_SLOTS] = {0};
+  weft_source from[WEFT_SLOTS];
   EACH(i, 8) k[i] = spread(colours[i]);
+  EACH(c, WEFT_SLOTS) from[c] = sources[c];
   for (int at = 0; at < count; at += LANES) {
-    const floats luma = madd(load_floats(samples[0] + at), k[0], k[1]);
-    const floats u = load_floats(samples[1] + at) - 128.0F, v = load_floats(samples[2] + at) - 128.0F;
+    EACH(c, WEFT_SLOTS) if (c < 3 || value) {
+      const floats row = load_floats(from[c].row + at);
+      planes[c] = madd(load_floats(from[c].below + at) - row, spread(from[c].share), row);
+    }
+    const floats luma = madd(planes[0], k[0], k[1]), u = planes[1] - 128.0F, v = planes[2] - 128.0F;
     EACH(c, 3) {
       floats level = least(most(madd(u, k[2 + 2 * c], madd(v, k[3 + 2 * c], luma)), spread(0)), spread(255));
-      if (value) level = madd(level - value[c], load_floats(samples[3] + at) * (1.0F / 255), spread(value[c]));
-      SAVE(samples[c] + at, level);
+      if (value) level = madd(level - value[c], planes[3] * (1.0F / 255), spread(value[c]));
+      SAVE(out[c] + at, level);
     }
   }
 }

@@ -14,11 +14,12 @@ local PARAMETERS = {
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const float *const *rows, const float *weights, int count, float *out",
-  colour = "weft_samples *samples, int count, const float *colours, const float *value",
+  colour = "const weft_source *sources, int count, const float *colours, const float *value, weft_samples *out",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
   fuse = "const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows",
   sample_packed = "const weft_read *read, const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out",
 }
+PARAMETERS.deep = PARAMETERS.fuse
 PARAMETERS.sample_folded, PARAMETERS.sample_row = PARAMETERS.sample_packed, PARAMETERS.sample_packed
 
 --- The stores that narrow or interleave words, from the same networks as the moves'.
@@ -66,7 +67,7 @@ function stages.prelude(target)
   local holes =
     { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
   local parts = {}
-  for i, name in ipairs({ "lanes", "positions", "sampling", "storing" }) do
+  for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "deep" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
   end
   return table.concat(parts, "\n\n")
@@ -81,7 +82,7 @@ end
 local function add_sampling(add, interpolation, cells, counts)
   local taps, group =
     TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
-  for _, stage in ipairs({ "locate", "aim", "fold", "blend" }) do
+  for _, stage in ipairs({ "locate", "aim", "fold" }) do
     add(group .. stage, stage .. "_" .. interpolation, stage, taps)
   end
   for _, cell in ipairs(cells) do
@@ -124,6 +125,14 @@ local function add_fused(add, interpolation, dtype, count)
   add(field, ("%s_%sx%d_fused"):format(interpolation, dtype, count), "fuse", constant, count, TAPS[interpolation], constant, count, false)
 end
 
+---@param add AddStage
+---@param interpolation string
+---@param dtype string
+local function add_deep(add, interpolation, dtype)
+  local constant = "WEFT_" .. dtype:upper()
+  add(("by_interpolation[WEFT_%s].deep[%s]"):format(interpolation:upper(), constant), ("%s_%s_deep"):format(interpolation, dtype), "deep", constant, TAPS[interpolation])
+end
+
 --- Single channels serve any layout and strides, so every problem gets those too.
 ---@param add AddStage
 ---@param warp Warp
@@ -133,7 +142,10 @@ local function add_problem(add, warp)
   local out_packed = dst.layout == "nhwc" and dst.channels <= 4 and dst.channels or 1
   add_sampling(add, warp.interpolation, { CELLS[src.dtype] }, { 1, packed > 1 and packed or nil })
   add_stores(add, dst.dtype, { 1, out_packed > 1 and out_packed or nil })
-  if yuv then
+  if src.layout == "nhwc" and src.channels > 4 then
+ add_deep(add, warp.interpolation, src.dtype)
+ end
+ if yuv then
     add("colour", "to_rgb", "colour")
   elseif src.dtype == dst.dtype and packed == out_packed then
     add_fused(add, warp.interpolation, src.dtype, packed)
@@ -172,6 +184,7 @@ function stages.define(target, symbol, warp)
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
   add("uncover", "add_rim", "uncover")
+ add("blend", "blend_rows", "blend", 4)
   if warp then
     add_problem(add, warp)
   else
@@ -180,6 +193,9 @@ function stages.define(target, symbol, warp)
     end
     for _, dtype in ipairs(text.sorted_keys(CELLS)) do
       add_stores(add, dtype, { 1, 2, 3, 4 })
+ for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
+ add_deep(add, interpolation, dtype)
+ end
       for _, count in ipairs(dtype == "u8" and { 1, 3, 4 } or { 1 }) do
         add_fused(add, "linear", dtype, count)
         add_fused(add, "nearest", dtype, count)

@@ -72,6 +72,7 @@ typedef struct weft_write {
   const float *scale, *bias;
   weft_samples *below; /* if not NULL, a second row of samples to blend in, */
   float share;         /* with this weight */
+  float value; /* for a deep stage: the constant, as a sample */
 } weft_write;
 
 /* Sets `whole` and `part` from index `at`, ready to fold. */
@@ -92,13 +93,18 @@ typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_
 typedef void weft_sample_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, int from,
                             int to, weft_samples *out);
 
-/* Sums rows by weight. */
+/* Sums four rows by weight. */
 typedef void weft_blend_fn(const float *const *rows, const float *weights, int count, float *out);
+
+/* Where one channel's samples are: `row`, or a blend of it with `share` of `below`. */
+typedef struct weft_source {
+  const float *row, *below;
+  float share;
+} weft_source;
 
 /* Turns Y, U, V and, if `value` is not NULL, coverage from 0 to 255, into R, G, B. `colours` is the
  * gain and offset of luma, then the gains of U and V in each of the three. */
-typedef void weft_colour_fn(weft_samples *samples, int count, const float *colours,
-                            const float *value);
+typedef void weft_colour_fn(const weft_source *sources, int count, const float *colours, const float *value, weft_samples *out);
 
 /* Stores `rows` rows, whose samples are `pitch` apart. */
 typedef void weft_store_fn(const weft_write *write, weft_samples *samples, int pitch, int width,
@@ -123,10 +129,13 @@ struct weft_warp_stages {
     weft_locate_fn *locate;
     weft_aim_fn *aim;
     weft_fold_fn *fold;
-    weft_blend_fn *blend;
+    
     weft_filter_stages filters[WEFT_CELLS];
     weft_fused_fn *fused[WEFT_U8 + 1][WEFT_SLOTS]; /* to pixels of the same type and channels */
+    /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike. */
+    weft_fused_fn *deep[WEFT_U8 + 1];
   } by_interpolation[3];
+  weft_blend_fn *blend;
   weft_colour_fn *colour;
   weft_uncover_fn *uncover;
   weft_store_fn *store[WEFT_U8 + 1][WEFT_SLOTS];
