@@ -106,14 +106,6 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   frame->patch_rows = landing->packed ? patch_rows(job, layer, free, b, greater(greater(fabs(inverse), fabs(inverses[0])), greater(fabs(inverses[1]), fabs(inverses[2])))) : 0;
 }
 
-int32_t weft_split_position(double position, int taps, float *part) {
-  position = lesser(greater(position, -2 * FAR), 2 * FAR);
-  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
-  const double whole = taps > 1 && rounded > position ? rounded - 1 : rounded;
-  *part = (float)(position - whole);
-  return (int32_t)whole;
-}
-
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
                       const weft_landing *landing, weft_taps *xs, weft_taps *ys, int at) {
   const weft_frame *frame = &landing->frame;

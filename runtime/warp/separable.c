@@ -10,6 +10,7 @@
 /* One layer's part in a strip. */
 typedef struct strip {
   int32_t ahead; /* to the source row that the next output row will probably need */
+  bool covered; /* whether no column has weight outside the image */
   int from, to;                 /* the columns whose taps are all inside */
   bool near;                    /* whether those are close enough to shuffle from a window */
   int64_t held[WEFT_MOST_TAPS]; /* the offset of the source row in each of the job's rows */
@@ -49,11 +50,13 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
     weft_land_tile(job, layer, tile, false, &landing);
     weft_locate_tile(job, layer, tile, &landing, x, &job->unused_axis, at);
   }
+  const int rim = job->taps == 4;
+  const int64_t low = weft_min(x->whole[0], x->whole[count - 1]), high = weft_max(x->whole[0], x->whole[count - 1]);
   if (job->taps == 2 && layer->border == WEFT_EDGE && layer->batch->width > 1) clamp_columns(x, count, (int32_t)layer->batch->width - 1);
   job->filtering->fold(x, count, layer->border, (int32_t)layer->batch->width,
                        (int32_t)layer->batch->pixel);
   const double step = layer->matrix[4] / layer->matrix[8], rows = step > 0 ? fmax(step + 0.5, 1) : fmin(step - 0.5, -1);
-  strip s = { .ahead = fabs(rows) < (double)layer->batch->height ? (int32_t)((int64_t)rows * layer->batch->row) : 0};
+  strip s = {.covered = low >= rim && high + job->taps / 2 < layer->batch->width,  .ahead = fabs(rows) < (double)layer->batch->height ? (int32_t)((int64_t)rows * layer->batch->row) : 0};
   while (s.from < count && !grain_is_inside(job, layer, x->whole + s.from)) s.from += WEFT_GRAIN;
   for (s.to = s.from; s.to < count && grain_is_inside(job, layer, x->whole + s.to);)
     s.to += WEFT_GRAIN;
@@ -92,21 +95,26 @@ static int find_row(const int64_t *rows, int count, int64_t row) {
   return i;
 }
 
+static double row_position(const weft_layer *layer, int64_t y) {
+  return (layer->matrix[4] * (double)y + layer->matrix[5]) / layer->matrix[8];
+}
+
 /* Sets the rows under output row `y` and their weights. Returns how many there are. */
 static int rows_under(const weft_job *job, const weft_layer *layer, int64_t y, int64_t *rows,
                       float *weights) {
-  const double *m = layer->matrix;
   float t;
-  const int64_t whole = weft_split_position((m[4] * (double)y + m[5]) / m[8], job->taps, &t);
+  const int64_t whole = weft_split_position(row_position(layer, y), job->taps, &t);
   const int taps = t == 0 ? 1 : job->taps; /* on a row, the others weigh nothing */
   for (int k = 0; k < taps; k++) {
     const int64_t folded = weft_fold(layer->border, whole + k - (taps == 4), layer->batch->height);
     rows[k] = folded < 0 ? VALUE_ROW : folded * layer->batch->row;
   }
+  weights[0] = taps == 2 ? 1 - t : 1;
+  weights[1] = taps == 2 ? t : 0;
+  if (taps < 4) return taps;
   const float rest = 1 - t, cubic[] = {WEFT_CUBIC_FAR(t), WEFT_CUBIC_NEAR(t), WEFT_CUBIC_NEAR(rest),
                                        WEFT_CUBIC_FAR(rest)};
-  for (int k = 0; k < job->taps; k++)
-    weights[k] = taps == 1 ? (float)(k == 0) : taps == 4 ? cubic[k] : k ? t : rest;
+  memcpy(weights, cubic, sizeof cubic);
   return taps;
 }
 
@@ -139,10 +147,16 @@ static void find_sources(weft_job *job, int index, int taps, const int *places, 
   }
 }
 
+static bool row_is_inside(const weft_job *job, int64_t y) {
+  const double v = row_position(&job->layers[0], y), rim = job->taps == 4;
+  return v >= rim && v <= (double)job->run->src.height - 1 - rim;
+}
+
 static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_rect piece) {
   const int count = weft_grains(piece.width);
   weft_source sources[WEFT_SLOTS];
   weft_plain_sources(job, sources);
+  if (layers == 3 && strips[0].covered && row_is_inside(job, y)) layers = 2;
   for (int index = 0; index < layers; index++) {
     int places[WEFT_MOST_TAPS] = {0};
     float weights[WEFT_MOST_TAPS] = {0};
@@ -158,7 +172,7 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
 }
 
 static bool is_bar(const weft_job *job, int64_t y) {
-  const double *m = job->layers[0].matrix, v = (m[4] * (double)y + m[5]) / m[8];
+  const double v = row_position(&job->layers[0], y);
   return job->run->warp.border == WEFT_CONSTANT && (v < -2 || v > (double)job->run->src.height + 1);
 }
 

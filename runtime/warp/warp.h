@@ -164,7 +164,13 @@ static inline void weft_plain_sources(const weft_job *job, weft_source *sources)
 }
 
 /* Splits a position, as the stages would. */
-int32_t weft_split_position(double position, int taps, float *part);
+static inline int32_t weft_split_position(double position, int taps, float *part) {
+  position = position < -0x1p30 ? -0x1p30 : position > 0x1p30 ? 0x1p30 : position;
+  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
+  const double whole = taps > 1 && rounded > position ? rounded - 1 : rounded;
+  *part = (float)(position - whole);
+  return (int32_t)whole;
+}
 
 /* Each of these warps the window's rows from `top` up to `bottom`. */
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);
