@@ -21,7 +21,10 @@ static weft_layer *add_layer(weft_job *job, const float *matrix, const uint8_t *
                         .batch = batch,
                         .border = border,
                         .readable = range.high - image * batch->image,
-                        .last_channel = run < batch->channels * job->cell_bytes ? weft_max((batch->channels - 1) * batch->channel, 0) : 0, .packed = batch->pixel == run};
+                        .last_channel = run < batch->channels * job->cell_bytes
+                                            ? weft_max((batch->channels - 1) * batch->channel, 0)
+                                            : 0,
+                        .packed = batch->pixel == run};
   for (int i = 0; i < 9; i++) layer->matrix[i] = matrix[i];
   if (range.high - range.low < 4) {
     uint8_t *copy = memset(job->tiny[job->layer_count], 0, sizeof job->tiny[0]);

@@ -9,7 +9,10 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y) {
                       dst->channel,
                       group->slots,
                       group->scale,
-                      group->bias, NULL, 0, group->value[0]};
+                      group->bias,
+                      NULL,
+                      0,
+                      group->value[0]};
 }
 
 int weft_channels_per_store(const weft_job *job) {
@@ -35,8 +38,8 @@ static inline void scatter(const weft_job *job, uint8_t *dst, const uint8_t *row
   }
 }
 
-static void put_by_element(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile, int pitch,
-                           bool masked) {
+static void put_by_element(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile,
+                           int pitch, bool masked) {
   const weft_dtype dtype = job->run->warp.dst.dtype;
   const int width = weft_dtype_width(dtype), padded = weft_grains(tile.width);
   uint8_t *const dst = write.base, spare[sizeof(weft_samples)];
@@ -53,12 +56,16 @@ static void put_by_element(weft_job *job, weft_write write, weft_samples *sample
   }
 }
 
-static inline void put(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile, int pitch, bool masked) {
+static inline void put(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile,
+                       int pitch, bool masked) {
   const int together = masked || tile.width % WEFT_GRAIN ? 0 : job->together;
   for (int c = 0; c < job->group.count; c += together ? together : 1) {
     if (c) write.base += write.plane, write.slots++, write.scale++, write.bias++;
-    if (together) job->stages->store[job->run->warp.dst.dtype][together - 1](&write, samples, pitch, (int)tile.width, (int)tile.height);
-    else put_by_element(job, write, samples, tile, pitch, masked);
+    if (together)
+      job->stages->store[job->run->warp.dst.dtype][together - 1](&write, samples, pitch,
+                                                                 (int)tile.width, (int)tile.height);
+    else
+      put_by_element(job, write, samples, tile, pitch, masked);
   }
 }
 
@@ -66,7 +73,8 @@ void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked) {
   put(job, weft_write_at(job, tile.x, tile.y), job->samples, tile, pitch, masked);
 }
 
-void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below, float share) {
+void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
+                  float share) {
   weft_write write = weft_write_at(job, piece.x, piece.y);
   write.below = below;
   write.share = share;
@@ -83,19 +91,22 @@ static void put_constant(weft_job *job, weft_rect piece) {
   const weft_write write = weft_write_at(job, piece.x, piece.y);
   for (int c = 0; c < job->group.count; c += job->together) {
     uint8_t *first = write.base + c * write.plane;
-    for (int64_t j = 1; j < piece.height; j++) memcpy(first + j * write.row, first, (size_t)(piece.width * job->run->dst.pixel));
+    for (int64_t j = 1; j < piece.height; j++)
+      memcpy(first + j * write.row, first, (size_t)(piece.width * job->run->dst.pixel));
   }
 }
 
 void weft_put_value(weft_job *job, weft_rect area) {
   const int count = weft_grains(weft_min(area.width, WEFT_SPAN));
-  for (int64_t first = 0; first < job->run->dst.channels && area.width > 0 && area.height > 0; first += WEFT_SLOTS) {
+  for (int64_t first = 0; first < job->run->dst.channels && area.width > 0 && area.height > 0;
+       first += WEFT_SLOTS) {
     weft_choose_group(job, first);
     for (int slot = 0; slot < job->group.slot_count; slot++) {
       const float value = job->group.value[slot];
       for (int i = 0; i < count; i++) job->samples[slot][i] = value;
     }
     weft_rect piece = {area.x, area.y, 0, area.height};
-    while (weft_next_piece(&piece, area.x, area.x + area.width, WEFT_SPAN)) put_constant(job, piece);
+    while (weft_next_piece(&piece, area.x, area.x + area.width, WEFT_SPAN))
+      put_constant(job, piece);
   }
 }

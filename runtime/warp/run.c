@@ -31,7 +31,7 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
     if (!transparent)
       weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
-  } else if (flat && m[1] == 0 && m[3] == 0 &&  !transparent && !job->deep && all_finite(m)) {
+  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && !job->deep && all_finite(m)) {
     weft_warp_separable(job, top, bottom);
   } else {
     weft_warp_tiles(job, top, bottom);
@@ -56,9 +56,12 @@ static weft_fused_fn *deep_stage(const weft_job *job) {
   const weft_warp_run *run = job->run;
   const weft_warp_args *args = &run->args;
   const int64_t channels = run->src.channels;
-  const bool alike = !args->channels && args->scale.count < 2 && args->bias.count < 2 && args->value.count < 2 && run->warp.src.dtype == run->warp.dst.dtype;
-  const bool packed = run->src.channel == job->cell_bytes && run->dst.channel == job->cell_bytes && run->dst.pixel == channels * job->cell_bytes;
-  const bool suits = alike && packed && channels > WEFT_SLOTS && channels >= job->stages->lanes && run->warp.border != WEFT_TRANSPARENT;
+  const bool alike = !args->channels && args->scale.count < 2 && args->bias.count < 2 &&
+                     args->value.count < 2 && run->warp.src.dtype == run->warp.dst.dtype;
+  const bool packed = run->src.channel == job->cell_bytes && run->dst.channel == job->cell_bytes &&
+                      run->dst.pixel == channels * job->cell_bytes;
+  const bool suits = alike && packed && channels > WEFT_SLOTS && channels >= job->stages->lanes &&
+                     run->warp.border != WEFT_TRANSPARENT;
   return suits ? job->filtering->deep[run->warp.src.dtype] : NULL;
 }
 

@@ -9,8 +9,8 @@
 
 /* One layer's part in a strip. */
 typedef struct strip {
-  int32_t ahead; /* to the source row that the next output row will probably need */
-  bool covered; /* whether no column has weight outside the image */
+  int32_t ahead;                /* to the source row that the next output row will probably need */
+  bool covered;                 /* whether no column has weight outside the image */
   int from, to;                 /* the columns whose taps are all inside */
   bool near;                    /* whether those are close enough to shuffle from a window */
   int64_t held[WEFT_MOST_TAPS]; /* the offset of the source row in each of the job's rows */
@@ -51,18 +51,25 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
     weft_locate_tile(job, layer, tile, &landing, x, &job->unused_axis, at);
   }
   const int rim = job->taps == 4;
-  const int64_t low = weft_min(x->whole[0], x->whole[count - 1]), high = weft_max(x->whole[0], x->whole[count - 1]);
-  if (job->taps == 2 && layer->border == WEFT_EDGE && layer->batch->width > 1) clamp_columns(x, count, (int32_t)layer->batch->width - 1);
+  const int64_t low = weft_min(x->whole[0], x->whole[count - 1]),
+                high = weft_max(x->whole[0], x->whole[count - 1]);
+  if (job->taps == 2 && layer->border == WEFT_EDGE && layer->batch->width > 1)
+    clamp_columns(x, count, (int32_t)layer->batch->width - 1);
   job->filtering->fold(x, count, layer->border, (int32_t)layer->batch->width,
                        (int32_t)layer->batch->pixel);
-  const double step = layer->matrix[4] / layer->matrix[8], rows = step > 0 ? fmax(step + 0.5, 1) : fmin(step - 0.5, -1);
-  strip s = {.covered = low >= rim && high + job->taps / 2 < layer->batch->width,  .ahead = fabs(rows) < (double)layer->batch->height ? (int32_t)((int64_t)rows * layer->batch->row) : 0};
+  const double step = layer->matrix[4] / layer->matrix[8],
+               rows = step > 0 ? fmax(step + 0.5, 1) : fmin(step - 0.5, -1);
+  strip s = {.covered = low >= rim && high + job->taps / 2 < layer->batch->width,
+             .ahead = fabs(rows) < (double)layer->batch->height
+                          ? (int32_t)((int64_t)rows * layer->batch->row)
+                          : 0};
   while (s.from < count && !grain_is_inside(job, layer, x->whole + s.from)) s.from += WEFT_GRAIN;
   for (s.to = s.from; s.to < count && grain_is_inside(job, layer, x->whole + s.to);)
     s.to += WEFT_GRAIN;
   const int64_t run = (job->taps * layer->batch->pixel + 3) / 4 * 4;
   x->split = !within(x, &s, lanes, job->stages->window - 4);
-  s.near = !x->split || (job->stages->split_window && within(x, &s, lanes / 2, job->stages->split_window - run));
+  s.near = !x->split ||
+           (job->stages->split_window && within(x, &s, lanes / 2, job->stages->split_window - run));
   return s;
 }
 
@@ -80,13 +87,19 @@ static void filter_row(weft_job *job, const struct weft_group_read *whole, const
   read.read.base += row;
   read.read.ahead = s->ahead;
   read.read.last = (int32_t)weft_min(read.read.last - row, INT32_MAX);
-  /* The faster the stage, the further it reads past its taps, which the source's last row forbids. */
-  const int64_t furthest = s->from == s->to ? 0 : weft_max(x->offsets[0][s->from], x->offsets[0][s->to - 1]) + (int64_t)job->taps * read.read.pixel;
+  /* The faster the stage, the further it reads past its taps, which the source's last row forbids.
+   */
+  const int64_t furthest = s->from == s->to
+                               ? 0
+                               : weft_max(x->offsets[0][s->from], x->offsets[0][s->to - 1]) +
+                                     (int64_t)job->taps * read.read.pixel;
   const int to = furthest <= read.read.last ? s->to : s->from;
   const bool near = s->near && furthest + 2 * (int64_t)job->stages->window <= read.read.last;
   if (s->from) weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, 0, s->from, out);
   if (to < count) weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, to, count, out);
-  if (s->from < to) (near ? job->filter->near_row : job->filter->packed_row)[read.read.channels - 1](&read.read, x, NULL, s->from, to, out + read.slot);
+  if (s->from < to)
+    (near ? job->filter->near_row : job->filter->packed_row)[read.read.channels - 1](
+        &read.read, x, NULL, s->from, to, out + read.slot);
 }
 
 static int find_row(const int64_t *rows, int count, int64_t row) {
@@ -119,7 +132,8 @@ static int rows_under(const weft_job *job, const weft_layer *layer, int64_t y, i
 }
 
 /* Makes sure that the rows under output row `y` are filtered, and sets where they are held. */
-static int hold_rows(weft_job *job, int index, strip *s, int64_t y, int count, int *places, float *weights) {
+static int hold_rows(weft_job *job, int index, strip *s, int64_t y, int count, int *places,
+                     float *weights) {
   const weft_group *group = &job->group;
   int64_t rows[WEFT_MOST_TAPS];
   const int taps = rows_under(job, &job->layers[index], y, rows, weights);
@@ -128,21 +142,26 @@ static int hold_rows(weft_job *job, int index, strip *s, int64_t y, int count, i
     for (places[k] = 0; find_row(rows, taps, s->held[places[k]]) < taps;) places[k]++;
     s->held[places[k]] = rows[k];
     for (int i = 0; i < group->read_count; i++) {
-      if (group->reads[i].layer == index) filter_row(job, &group->reads[i], s, rows[k], count, job->rows[places[k]]);
+      if (group->reads[i].layer == index)
+        filter_row(job, &group->reads[i], s, rows[k], count, job->rows[places[k]]);
     }
   }
   return taps;
 }
 
 /* The later stages can blend two rows themselves. Four are blended into the job's samples. */
-static void find_sources(weft_job *job, int index, int taps, const int *places, const float *weights, int count, weft_source *sources) {
+static void find_sources(weft_job *job, int index, int taps, const int *places,
+                         const float *weights, int count, weft_source *sources) {
   for (int i = 0; i < job->group.read_count; i++) {
     const struct weft_group_read *read = &job->group.reads[i];
-    for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels; slot++) {
+    for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels;
+         slot++) {
       const float *from[WEFT_MOST_TAPS];
       for (int k = 0; k < taps; k++) from[k] = job->rows[places[k]][slot];
-      if (taps == 4) job->stages->blend(from, weights, count, job->samples[slot]);
-      else sources[slot] = (weft_source){from[0], from[taps - 1], weights[1]};
+      if (taps == 4)
+        job->stages->blend(from, weights, count, job->samples[slot]);
+      else
+        sources[slot] = (weft_source){from[0], from[taps - 1], weights[1]};
     }
   }
 }
@@ -162,12 +181,15 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
     float weights[WEFT_MOST_TAPS] = {0};
     const int taps = hold_rows(job, index, &strips[index], y, count, places, weights);
     if (layers == 1 && taps <= 2) {
-      weft_put_row(job, piece, job->rows[places[0]], taps == 2 ? job->rows[places[1]] : NULL, weights[1]);
+      weft_put_row(job, piece, job->rows[places[0]], taps == 2 ? job->rows[places[1]] : NULL,
+                   weights[1]);
       return;
     }
     find_sources(job, index, taps, places, weights, count, sources);
   }
-  if (layers > 1) job->stages->colour(sources, count, job->run->colours, layers == 3 ? job->group.value : NULL, job->samples);
+  if (layers > 1)
+    job->stages->colour(sources, count, job->run->colours, layers == 3 ? job->group.value : NULL,
+                        job->samples);
   weft_put_row(job, piece, job->samples, NULL, 0);
 }
 
@@ -193,7 +215,9 @@ void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
       weft_choose_group(job, first);
       for (int i = 0; i < layers * WEFT_MOST_TAPS; i++)
         strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = NO_ROW;
-      for (int64_t y = top; y < bottom; y++) run_row(job, strips, layers, y, (weft_rect){window.x + columns.x, window.y + y, columns.width, 1});
+      for (int64_t y = top; y < bottom; y++)
+        run_row(job, strips, layers, y,
+                (weft_rect){window.x + columns.x, window.y + y, columns.width, 1});
     }
   }
 }

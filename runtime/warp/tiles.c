@@ -2,7 +2,8 @@
 #include "warp.h"
 
 /* Readies the job's axes for one layer's samplers. */
-static void locate(weft_job *job, const weft_layer *layer, weft_rect tile, const weft_landing *landing) {
+static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
+                   const weft_landing *landing) {
   const weft_batch *batch = layer->batch;
   const int count = landing->frame.width * landing->frame.rows;
   weft_taps *x = &job->axes[0], *y = &job->axes[1];
@@ -25,17 +26,22 @@ static void sample(weft_job *job, int layer, const weft_landing *landing) {
   for (int i = 0; i < job->group.read_count; i++) {
     const struct weft_group_read *read = &job->group.reads[i];
     if (read->layer != layer) continue;
-    if (landing->packed) job->filter->packed[read->read.channels - 1](&read->read, x, y, 0, count, job->samples + read->slot);
-    else weft_sample_folded(job, read, job->filter->folded, x, y, 0, count, job->samples);
+    if (landing->packed)
+      job->filter->packed[read->read.channels - 1](&read->read, x, y, 0, count,
+                                                   job->samples + read->slot);
+    else
+      weft_sample_folded(job, read, job->filter->folded, x, y, 0, count, job->samples);
   }
-  for (int slot = 0; has_rim(&job->layers[layer], landing) && slot < job->group.slot_count; slot++) {
+  for (int slot = 0; has_rim(&job->layers[layer], landing) && slot < job->group.slot_count;
+       slot++) {
     job->stages->uncover(y, count, job->group.value[slot], job->samples[slot]);
   }
 }
 
 /* Coverage comes last, so the axes are left marking where luma is transparent. */
 static void sample_yuv(weft_job *job, weft_rect tile, const weft_landing *luma) {
-  const bool covered = luma->kind == WEFT_INSIDE || (luma->kind != WEFT_WILD && job->layers[2].border == WEFT_EDGE);
+  const bool covered =
+      luma->kind == WEFT_INSIDE || (luma->kind != WEFT_WILD && job->layers[2].border == WEFT_EDGE);
   for (int index = 0; index < 3 - covered; index++) {
     weft_landing landing = *luma;
     if (index) weft_land_tile(job, &job->layers[index], tile, true, &landing);
@@ -44,7 +50,8 @@ static void sample_yuv(weft_job *job, weft_rect tile, const weft_landing *luma) 
   }
   weft_source sources[WEFT_SLOTS];
   weft_plain_sources(job, sources);
-  job->stages->colour(sources, luma->frame.width * luma->frame.rows, job->run->colours, covered ? NULL : job->group.value, job->samples);
+  job->stages->colour(sources, luma->frame.width * luma->frame.rows, job->run->colours,
+                      covered ? NULL : job->group.value, job->samples);
 }
 
 /* Takes the group from its taps to the output in one stage, a pixel or a plane at a time. */
@@ -52,30 +59,36 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
   const weft_warp *warp = &job->run->warp;
   const weft_group *group = &job->group;
   const int channels = group->reads[0].read.channels;
-  if (!landing->packed || has_rim(&job->layers[0], landing) || target.width % WEFT_GRAIN) return false;
+  if (!landing->packed || has_rim(&job->layers[0], landing) || target.width % WEFT_GRAIN)
+    return false;
   weft_fused_fn *stage = NULL;
-  if (warp->src.dtype == warp->dst.dtype && job->together == channels && group->count == group->read_count * channels) {
+  if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
+      group->count == group->read_count * channels) {
     stage = job->filtering->fused[warp->src.dtype][channels - 1];
-  } else if (channels == warp->src.channels && job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels)) {
+  } else if (channels == warp->src.channels &&
+             job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels)) {
     stage = job->stages->converts;
   }
   weft_write write = weft_write_at(job, target.x, target.y);
   for (int i = 0; stage && i < group->read_count; i++) {
     if (i) write.base += write.plane, write.scale++, write.bias++;
-    stage(&group->reads[i].read, &job->axes[0], &job->axes[1], &write, (int)target.width, (int)target.height);
+    stage(&group->reads[i].read, &job->axes[0], &job->axes[1], &write, (int)target.width,
+          (int)target.height);
   }
   return stage;
 }
 
 /* From a tile to the next one along, in the source. */
 static int32_t step_ahead(const weft_batch *batch, const weft_frame *frame) {
-  const float across = frame->terms[0][1] * WEFT_TILE_WIDTH, down = frame->terms[1][1] * WEFT_TILE_WIDTH;
+  const float across = frame->terms[0][1] * WEFT_TILE_WIDTH,
+              down = frame->terms[1][1] * WEFT_TILE_WIDTH;
   if (!(across * across + down * down < 1e6F)) return 0;
   return (int32_t)((int64_t)(2 * across) * batch->pixel + ((int64_t)(2 * down) + 1) * batch->row);
 }
 
 static weft_rect target_of(const weft_job *job, weft_rect tile) {
-  return (weft_rect){job->run->args.window.x + tile.x, job->run->args.window.y + tile.y, tile.width, tile.height};
+  return (weft_rect){job->run->args.window.x + tile.x, job->run->args.window.y + tile.y, tile.width,
+                     tile.height};
 }
 
 static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing) {
@@ -93,11 +106,15 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
   }
   for (int64_t first = 0; first < job->run->dst.channels; first += WEFT_SLOTS) {
     weft_choose_group(job, first);
-    for (int i = 0; i < (plain ? job->group.read_count : 1); i++) job->group.reads[i].read.ahead = ahead;
+    for (int i = 0; i < (plain ? job->group.read_count : 1); i++)
+      job->group.reads[i].read.ahead = ahead;
     if (plain && run_fused(job, target, landing)) continue;
-    if (plain) sample(job, 0, landing);
-    else sample_yuv(job, tile, landing);
-    weft_put(job, target, landing->frame.width, job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE);
+    if (plain)
+      sample(job, 0, landing);
+    else
+      sample_yuv(job, tile, landing);
+    weft_put(job, target, landing->frame.width,
+             job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE);
   }
 }
 
@@ -105,8 +122,10 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
 static void run_inside(weft_job *job, weft_rect stretch, weft_landing landing) {
   const weft_frame whole = landing.frame;
   for (int i = 0; i < stretch.width; i += WEFT_TILE_WIDTH) {
-    const weft_rect tile = {stretch.x + i, stretch.y, weft_min(stretch.width - i, WEFT_TILE_WIDTH), stretch.height};
-    for (int axis = 0; axis < 2; axis++) landing.frame.terms[axis][0] = whole.terms[axis][0] + whole.terms[axis][1] * (float)i;
+    const weft_rect tile = {stretch.x + i, stretch.y, weft_min(stretch.width - i, WEFT_TILE_WIDTH),
+                            stretch.height};
+    for (int axis = 0; axis < 2; axis++)
+      landing.frame.terms[axis][0] = whole.terms[axis][0] + whole.terms[axis][1] * (float)i;
     landing.frame.w[2] = 1 + whole.w[0] * (float)i;
     landing.frame.width = weft_grains(tile.width);
     run_tile(job, tile, &landing);
@@ -127,7 +146,8 @@ static void run_stretch(weft_job *job, weft_rect stretch) {
     const int64_t unit = stretch.width > WEFT_TILE_WIDTH ? WEFT_TILE_WIDTH : WEFT_GRAIN;
     const int64_t half = (stretch.width / 2 + unit - 1) & -unit;
     run_stretch(job, (weft_rect){stretch.x, stretch.y, half, stretch.height});
-    run_stretch(job, (weft_rect){stretch.x + half, stretch.y, stretch.width - half, stretch.height});
+    run_stretch(job,
+                (weft_rect){stretch.x + half, stretch.y, stretch.width - half, stretch.height});
   } else {
     run_tile(job, stretch, &landing);
   }
@@ -136,6 +156,7 @@ static void run_stretch(weft_job *job, weft_rect stretch) {
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom) {
   for (int64_t y = top; y < bottom; y += WEFT_TILE_ROWS) {
     weft_rect stretch = {0, y, 0, weft_min(bottom - y, WEFT_TILE_ROWS)};
-    while (weft_next_piece(&stretch, 0, job->run->args.window.width, 4 * (int64_t)WEFT_TILE_WIDTH)) run_stretch(job, stretch);
+    while (weft_next_piece(&stretch, 0, job->run->args.window.width, 2 * (int64_t)WEFT_TILE_WIDTH))
+      run_stretch(job, stretch);
   }
 }

@@ -56,10 +56,10 @@ typedef struct weft_layer {
   const uint8_t *base;
   const weft_batch *batch;
   weft_border border;
-  int64_t readable; /* bytes from `base` to the end of the tensor */
+  int64_t readable;     /* bytes from `base` to the end of the tensor */
   int64_t last_channel; /* the highest offset at which a read starts */
-  bool packed;      /* whether a row's taps lie side by side */
-  } weft_layer;
+  bool packed;          /* whether a row's taps lie side by side */
+} weft_layer;
 
 /* Up to four output channels, and the reads that fill their slots. */
 typedef struct weft_group {
@@ -115,7 +115,8 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y);
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
 
 /* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. */
-void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below, float share);
+void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
+                  float share);
 
 /* Stores the value in all channels. */
 void weft_put_value(weft_job *job, weft_rect area);
@@ -141,7 +142,12 @@ static inline int weft_grains(int64_t width) {
 }
 
 /* Where a tile's taps lie. A wild tile is near the horizon or far away, and has no frame. */
-typedef enum weft_landing_kind { WEFT_INSIDE, WEFT_ASTRIDE, WEFT_OUTSIDE, WEFT_WILD } weft_landing_kind;
+typedef enum weft_landing_kind {
+  WEFT_INSIDE,
+  WEFT_ASTRIDE,
+  WEFT_OUTSIDE,
+  WEFT_WILD
+} weft_landing_kind;
 
 /* A tile as one layer sees it. */
 typedef struct weft_landing {
@@ -150,17 +156,19 @@ typedef struct weft_landing {
   weft_frame frame;
 } weft_landing;
 
-/* `tile` counts from the window's corner. Only a tile that may be `aimed` is given a frame that clamps. */
-void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed, weft_landing *landing);
+/* `tile` counts from the window's corner. Only a tile that may be `aimed` is given a frame that
+ * clamps. */
+void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed,
+                    weft_landing *landing);
 
 /* Sets whole and part positions from index `at`, by the frame or, in a wild tile, one by one. */
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
-                      const weft_landing *landing, weft_taps *x, weft_taps *y,
-                      int at);
+                      const weft_landing *landing, weft_taps *x, weft_taps *y, int at);
 
 /* The group's samples as they stand, for the colour stage. */
 static inline void weft_plain_sources(const weft_job *job, weft_source *sources) {
-  for (int c = 0; c < WEFT_SLOTS; c++) sources[c] = (weft_source){job->samples[c], job->samples[c], 0};
+  for (int c = 0; c < WEFT_SLOTS; c++)
+    sources[c] = (weft_source){job->samples[c], job->samples[c], 0};
 }
 
 /* Splits a position, as the stages would. */
@@ -176,6 +184,6 @@ static inline int32_t weft_split_position(double position, int taps, float *part
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom);
 
-enum { WEFT_TILE_WIDTH = 64, WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH };
+enum { WEFT_TILE_WIDTH = 128, WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH };
 
 #endif

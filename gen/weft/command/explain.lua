@@ -62,7 +62,7 @@ end
 ---@return string[], string
 local function plan_of(kernel, target)
   if kernel.warp then
-    return { "strips of filtered rows for a scale and shift, and otherwise tiles of 64 x 8" },
+    return { "strips of filtered rows for a scale and shift, and otherwise tiles of 128 x 8" },
       "each matrix arrives at run time, and picks its own path"
   end
   local knobs = kernel.knobs and kernel.knobs[target.name]

@@ -93,8 +93,24 @@ local function add_sampling(add, interpolation, cells, counts)
     for _, count in ipairs(counts) do
       local index, prefix = ("[%d]"):format(count - 1), name .. "x" .. count
       add(field .. "packed" .. index, prefix, "sample_packed", constant, count, taps)
-      add(field .. "packed_row" .. index, prefix .. "_row", "sample_row", constant, count, taps, "GATHERED")
-      add(field .. "near_row" .. index, prefix .. "_near_row", "sample_row", constant, count, taps, "NEAR")
+      add(
+        field .. "packed_row" .. index,
+        prefix .. "_row",
+        "sample_row",
+        constant,
+        count,
+        taps,
+        "GATHERED"
+      )
+      add(
+        field .. "near_row" .. index,
+        prefix .. "_near_row",
+        "sample_row",
+        constant,
+        count,
+        taps,
+        "NEAR"
+      )
     end
   end
 end
@@ -121,8 +137,22 @@ end
 ---@param count integer
 local function add_fused(add, interpolation, dtype, count)
   local constant = "WEFT_" .. dtype:upper()
-  local field = ("by_interpolation[WEFT_%s].fused[%s][%d]"):format(interpolation:upper(), constant, count - 1)
-  add(field, ("%s_%sx%d_fused"):format(interpolation, dtype, count), "fuse", constant, count, TAPS[interpolation], constant, count, false)
+  local field = ("by_interpolation[WEFT_%s].fused[%s][%d]"):format(
+    interpolation:upper(),
+    constant,
+    count - 1
+  )
+  add(
+    field,
+    ("%s_%sx%d_fused"):format(interpolation, dtype, count),
+    "fuse",
+    constant,
+    count,
+    TAPS[interpolation],
+    constant,
+    count,
+    false
+  )
 end
 
 ---@param add AddStage
@@ -130,7 +160,13 @@ end
 ---@param dtype string
 local function add_deep(add, interpolation, dtype)
   local constant = "WEFT_" .. dtype:upper()
-  add(("by_interpolation[WEFT_%s].deep[%s]"):format(interpolation:upper(), constant), ("%s_%s_deep"):format(interpolation, dtype), "deep", constant, TAPS[interpolation])
+  add(
+    ("by_interpolation[WEFT_%s].deep[%s]"):format(interpolation:upper(), constant),
+    ("%s_%s_deep"):format(interpolation, dtype),
+    "deep",
+    constant,
+    TAPS[interpolation]
+  )
 end
 
 --- Single channels serve any layout and strides, so every problem gets those too.
@@ -143,15 +179,25 @@ local function add_problem(add, warp)
   add_sampling(add, warp.interpolation, { CELLS[src.dtype] }, { 1, packed > 1 and packed or nil })
   add_stores(add, dst.dtype, { 1, out_packed > 1 and out_packed or nil })
   if src.layout == "nhwc" and src.channels > 4 then
- add_deep(add, warp.interpolation, src.dtype)
- end
- if yuv then
+    add_deep(add, warp.interpolation, src.dtype)
+  end
+  if yuv then
     add("colour", "to_rgb", "colour")
   elseif src.dtype == dst.dtype and packed == out_packed then
     add_fused(add, warp.interpolation, src.dtype, packed)
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
     local from, to = "WEFT_" .. src.dtype:upper(), "WEFT_" .. dst.dtype:upper()
-    add("converts", "converts", "fuse", from, packed, TAPS[warp.interpolation], to, dst.channels, dst.layout == "nchw")
+    add(
+      "converts",
+      "converts",
+      "fuse",
+      from,
+      packed,
+      TAPS[warp.interpolation],
+      to,
+      dst.channels,
+      dst.layout == "nchw"
+    )
   end
 end
 
@@ -161,7 +207,11 @@ end
 ---@param warp? Warp
 ---@return string
 function stages.define(target, symbol, warp)
-  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES, .split_window = SPLIT_WINDOW,", ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)}," }
+  local functions, fields =
+    {}, {
+      ".window = WINDOW, .window_lanes = WINDOW_LANES, .split_window = SPLIT_WINDOW,",
+      ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)},",
+    }
   ---@type AddStage
   local function add(field, name, stage, ...)
     local arguments = {}
@@ -184,7 +234,7 @@ function stages.define(target, symbol, warp)
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
   add("uncover", "add_rim", "uncover")
- add("blend", "blend_rows", "blend", 4)
+  add("blend", "blend_rows", "blend", 4)
   if warp then
     add_problem(add, warp)
   else
@@ -193,9 +243,9 @@ function stages.define(target, symbol, warp)
     end
     for _, dtype in ipairs(text.sorted_keys(CELLS)) do
       add_stores(add, dtype, { 1, 2, 3, 4 })
- for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
- add_deep(add, interpolation, dtype)
- end
+      for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
+        add_deep(add, interpolation, dtype)
+      end
       for _, count in ipairs(dtype == "u8" and { 1, 3, 4 } or { 1 }) do
         add_fused(add, "linear", dtype, count)
         add_fused(add, "nearest", dtype, count)

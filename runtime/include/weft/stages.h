@@ -9,7 +9,7 @@
 #include <weft/warp.h>
 
 enum {
-  WEFT_SPAN = 512,
+  WEFT_SPAN = 1024,
   WEFT_GRAIN = 16,
   WEFT_SLOTS = 4,      /* channels at a time */
   WEFT_MOST_TAPS = 4,  /* on an axis */
@@ -28,7 +28,8 @@ typedef enum weft_cell { WEFT_CELL_F32, WEFT_CELL_F16, WEFT_CELL_BYTE, WEFT_CELL
 #define WEFT_PATCH_FITS(taps, pixel) ((taps) * (taps) * (pixel) <= 64)
 
 /* A tile's positions, as small offsets from a whole pixel. At column i and row j, each axis is at
- * origin + (terms[0] + terms[1] i + terms[2] j) / (w[0] i + w[1] j + w[2]). A tile has up to 8 rows. */
+ * origin + (terms[0] + terms[1] i + terms[2] j) / (w[0] i + w[1] j + w[2]). A tile has up to 8
+ * rows. */
 typedef struct weft_frame {
   float terms[2][3], w[3];
   int32_t origin[2];
@@ -58,7 +59,7 @@ typedef struct weft_read {
   int32_t pixel, row; /* strides */
   int32_t last;       /* the highest offset at which four bytes can be read */
   int channels;
-  int32_t ahead; /* to the same place in the tile or row that comes next, for prefetching */
+  int32_t ahead;  /* to the same place in the tile or row that comes next, for prefetching */
   uint32_t flip;  /* turns signed bytes into unsigned ones */
   uint32_t value; /* a folded read's constant, as its four bytes would be stored */
 } weft_read;
@@ -72,7 +73,7 @@ typedef struct weft_write {
   const float *scale, *bias;
   weft_samples *below; /* if not NULL, a second row of samples to blend in, */
   float share;         /* with this weight */
-  float value; /* for a deep stage: the constant, as a sample */
+  float value;         /* for a deep stage: the constant, as a sample */
 } weft_write;
 
 /* Sets `whole` and `part` from index `at`, ready to fold. */
@@ -80,7 +81,8 @@ typedef void weft_locate_fn(const weft_frame *frame, weft_taps *x, weft_taps *y,
 
 /* Readies a tile for the packed stages, given the source's strides. Its taps are all inside, or
  * else the frame clamps, and then the share of each pixel's weight that was inside is kept too. */
-typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y);
+typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x,
+                         weft_taps *y);
 
 /* Makes a constant border of samples from a frame that clamps. */
 typedef void weft_uncover_fn(const weft_taps *y, int count, float value, float *samples);
@@ -104,14 +106,16 @@ typedef struct weft_source {
 
 /* Turns Y, U, V and, if `value` is not NULL, coverage from 0 to 255, into R, G, B. `colours` is the
  * gain and offset of luma, then the gains of U and V in each of the three. */
-typedef void weft_colour_fn(const weft_source *sources, int count, const float *colours, const float *value, weft_samples *out);
+typedef void weft_colour_fn(const weft_source *sources, int count, const float *colours,
+                            const float *value, weft_samples *out);
 
 /* Stores `rows` rows, whose samples are `pitch` apart. */
 typedef void weft_store_fn(const weft_write *write, weft_samples *samples, int pitch, int width,
                            int rows);
 
 /* Samples and stores a tile that has been aimed. */
-typedef void weft_fused_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows);
+typedef void weft_fused_fn(const weft_read *read, const weft_taps *x, const weft_taps *y,
+                           const weft_write *write, int width, int rows);
 
 /* Packed stages read all of a row's taps as one run of bytes, and index by channels less one. */
 typedef struct weft_filter_stages {
@@ -129,10 +133,11 @@ struct weft_warp_stages {
     weft_locate_fn *locate;
     weft_aim_fn *aim;
     weft_fold_fn *fold;
-    
+
     weft_filter_stages filters[WEFT_CELLS];
     weft_fused_fn *fused[WEFT_U8 + 1][WEFT_SLOTS]; /* to pixels of the same type and channels */
-    /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike. */
+    /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike.
+     */
     weft_fused_fn *deep[WEFT_U8 + 1];
   } by_interpolation[3];
   weft_blend_fn *blend;
