@@ -153,8 +153,8 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
   /* Long unmoved rows are copied and then bordered sooner than looked up by a loop. */
   const weft_axis *row = &move->axes[move->rank - 1];
   const bool long_rows = row->src == move->width && row->extent * move->width >= 2 * vector;
-  if (long_rows && (vector < fit->vector || (fit->toolbox->family && windows > 1)))
-    return WEFT_NO_KERNEL;
+  const bool looped = fit->toolbox->family || fit->toolbox->knobs.looped;
+  if (long_rows && (vector < fit->vector || (looped && windows > 1))) return WEFT_NO_KERNEL;
   if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, vectors)) &&
       (long_rows || !weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, 0)))) {
     return WEFT_NO_KERNEL;

@@ -41,7 +41,7 @@ static void sweep_listed(weft_isa isa) {
   }
   printf("%s: %d of %d runs of open entries used their family\n", weft_isa_name(isa), families,
          open_entries);
-  tally(families >= open_entries * 9 / 10);
+  tally(families == open_entries);
 }
 
 /* The naive answer is the slow part, so all instruction sets and tiers share one. */

@@ -126,7 +126,7 @@ static int schedule_of(lua_State *L) {
     toolbox.knobs = (weft_knobs){host_integer(L, 3, "vector"), host_integer(L, 3, "cols"),
                                  host_integer(L, 3, "band"),   host_integer(L, 3, "ahead"),
                                  host_integer(L, 3, "stream"), host_integer(L, 3, "depth"),
-                                 host_integer(L, 3, "align")};
+                                 host_integer(L, 3, "align"),  host_integer(L, 3, "looped")};
   }
   weft_schedule schedule;
   const weft_status status = weft_schedule_move(&schedule, &move, &toolbox);

@@ -22,6 +22,7 @@
 ---@field stream? integer
 ---@field depth? integer
 ---@field align? integer
+---@field looped? integer
 
 --- Indices of tensors and nodes count from 1.
 ---@class PreparedStep: Problem

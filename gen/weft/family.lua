@@ -6,6 +6,10 @@ local tile = require("weft.emit.tile")
 
 local family = {}
 
+--- What makes the scheduler choose for a stand-in as it will when planning.
+---@type Knobs
+family.knobs = { stream = -1, looped = 1 }
+
 local ANY = math.mininteger
 
 --- The family gets the tiles that these sizes use. Odd and unlike, they never merge by luck.
@@ -100,7 +104,7 @@ end
 function family.tiles(kernel, target)
   local specs, by_name, first_seen = {}, {}, {}
   for i, sample in ipairs(kernel.samples) do
-    for _, pass in ipairs(host.schedule(sample.signature, target.name, { stream = -1 }).passes) do
+    for _, pass in ipairs(host.schedule(sample.signature, target.name, family.knobs).passes) do
       local name = tile.name(pass.key)
       if not by_name[name] and i <= kernel.leading then
         by_name[name], first_seen[name] = { key = pass.key, args = {}, checked = true }, pass.args

@@ -13,6 +13,14 @@ return {
     after = { 0, 1 },
     value = 5,
   },
+  -- A family has no exact kernel's tables, so these rows are copied and then bordered.
+  long_rows = pad {
+    dtype = "u8",
+    shape = { "?", "?" },
+    before = { 0, 2 },
+    after = { 0, 2 },
+    mode = "wrap",
+  },
   mirror = slice { dtype = "u8", shape = { 4 }, step = { -1 } },
   nothing = tile { dtype = "f32", shape = { 2, 3 }, repeats = { 0, 2 } },
 

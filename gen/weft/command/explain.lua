@@ -1,6 +1,7 @@
 --- weft explain: what each entry became, and why.
 local exact = require("weft.emit.exact")
 local fail = require("weft.fail")
+local family = require("weft.family")
 local host = require("weft.host")
 local json = require("dkjson")
 local load = require("weft.input.load")
@@ -68,7 +69,7 @@ function explain.entry(fn, target)
     local schedule = host.schedule(
       kernel.samples[1].signature,
       target.name,
-      knobs or kernel.tier == "family" and { stream = -1 } or nil
+      knobs or kernel.tier == "family" and family.knobs or nil
     )
     local code, first = sources.kernel(kernel, target), schedule.passes[1]
     local step = fn.graph and fn.graph.steps[i]
