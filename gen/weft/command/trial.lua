@@ -11,6 +11,8 @@ local trial = {}
 
 local SECONDS_EACH = 0.1
 local MOST_SAMPLE_BYTES = 8 << 20
+--- Only the leading stand-ins are sure to find their tiles, so another is a last resort.
+local MOST_LEADING_BYTES = 256 << 20
 
 ---@class TrialOptions: InputOptions
 ---@field json? boolean
@@ -24,7 +26,7 @@ local function sample_of(kernel)
     return a.bytes < b.bytes
   end)
   for i = kernel.leading + 1, #kernel.samples do
-    samples[1] = samples[1].bytes > MOST_SAMPLE_BYTES
+    samples[1] = samples[1].bytes > MOST_LEADING_BYTES
         and kernel.samples[i].bytes < samples[1].bytes
         and kernel.samples[i]
       or samples[1]
