@@ -39,6 +39,7 @@ INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) {
 #define SPLIT_WINDOW 128
 INLINE words gather_split(const uint8_t *base, const int32_t *at, int word) {
   const words offsets = (words)_mm512_loadu_si512(at);
-  const words own = offsets - (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8}, (__m512i)offsets);
+  const ints firsts = {0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8};
+  const words own = offsets - (words)_mm512_permutexvar_epi32((__m512i)firsts, (__m512i)offsets);
   return (words)_mm512_mask_blend_epi32(0xff00, (__m512i)pick(base + at[0], 4, own, word), (__m512i)pick(base + at[8], 4, own, word));
 }

@@ -84,7 +84,7 @@ INLINE void aim_as(int taps, bool divides, bool clamps, bool patches, const weft
 
 INLINE void aim(int taps, const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
   const weft_frame f = *frame;
-  const int form = (f.w[0] != 0 || f.w[1] != 0) + 2 * (taps < 4 && f.clamps) + 4 * (PATCH(1) && f.patch_rows);
+  const int form = (f.w[0] != 0 || f.w[1] != 0) + 2 * (taps < 4 && f.clamps) + 4 * (PATCH(1) > 0 && f.patch_rows);
   xs->patch_rows = f.patch_rows;
   EACH(each, 8) if (form == each) aim_as(taps, each & 1, each & 2, each & 4, &f, pixel, row, xs, ys);
 }
