@@ -66,7 +66,7 @@ local function plan_of(kernel, target)
       "each matrix arrives at run time, and picks its own path"
   end
   local knobs = kernel.knobs and kernel.knobs[target.name]
-    or kernel.tier == "family" and { stream = -1 }
+    or kernel.tier == "family" and family.knobs
     or nil
   local schedule = host.schedule(kernel.samples[1].signature, target.name, knobs)
   local first = schedule.passes[1]
