@@ -5,7 +5,7 @@ include_files = { "bench/**/*.lua", "examples/**/*.lua", "gen/**/*.lua", "tests/
 stds.manifest = {
   read_globals = {
     "concat", "depth_to_space", "expand", "graph", "input", "output", "pad", "permute", "reshape",
-    "slice", "space_to_depth", "split", "tensor", "tile", "warp",
+    "slice", "space_to_depth", "split", "tensor", "tile", "transient", "warp",
   },
 }
 for _, folder in ipairs({ "bench", "examples", "tests" }) do

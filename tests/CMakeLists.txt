@@ -23,10 +23,11 @@ endif()
 find_library(CRITERION criterion REQUIRED)
 find_package(Threads REQUIRED)
 weft_add_kernels(sample INPUT c/sample.lua)
+weft_add_kernels(warps INPUT c/warps.lua)
 file(GLOB suite_sources CONFIGURE_DEPENDS c/*.c)
 add_executable(suites ${suite_sources})
 target_include_directories(suites PRIVATE ../runtime)
-target_link_libraries(suites PRIVATE sample support Threads::Threads ${CRITERION})
+target_link_libraries(suites PRIVATE sample warps support Threads::Threads ${CRITERION})
 # c/heap.c counts allocations and makes them fail.
 target_link_options(suites PRIVATE
                     "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free")

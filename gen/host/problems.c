@@ -86,7 +86,7 @@ static int lower(lua_State *L) {
 static int parse_signature(lua_State *L) {
   weft_move move;
   weft_error error;
-  if (strstr(luaL_checkstring(L, 1), "warp ")) {
+  if (strstr(luaL_checkstring(L, 1), "warp")) {
     weft_warp warp;
     if (weft_parse_warp(lua_tostring(L, 1), &warp, &error) != WEFT_OK)
       return host_fail(L, error.message);

@@ -33,7 +33,7 @@ weft_status weft_copy_warp(weft_warp_node **out, const weft_op *op, weft_error *
   node->given.scale = copy_numbers(lists[0], &space);
   node->given.bias = copy_numbers(lists[1], &space);
   node->given.value = copy_numbers(lists[2], &space);
-  if (lists[3].count)
+  if (given.channels)
     node->given.channels = (const int32_t *)(const void *)copy_numbers(lists[3], &space).at;
   return WEFT_OK;
 }
@@ -158,6 +158,7 @@ weft_status weft_lower_warp(weft_graph *graph, int n, weft_error *error) {
                    : (weft_list)WEFT_LIST(w->args.count, dst->height, dst->width, dst->channels)};
   weft_value *output = &graph->values[node->outputs[0]];
   WEFT_TRY(weft_settle(output, &made, error));
+  WEFT_TRY(weft_check_quant(&output->decl, error)); /* its type may be new */
   if (w->warp.border == WEFT_TRANSPARENT && output->decl.role != WEFT_ROLE_OUTPUT) {
     return WEFT_REFUSE(error,
                        "warp: a transparent border keeps what is there, so must write an output");

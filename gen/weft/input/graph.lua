@@ -12,11 +12,11 @@ local graph = {}
 ---@param spec Spec
 local function pair_up_quantisation(spec)
   if spec.zero_point and not spec.scale then
-    fail.with("%s: input: zero_point needs a scale", spec.where)
+    fail.with("%s: %s: zero_point needs a scale", spec.where, spec.op)
   end
   local given = spec.zero_point or { 0 }
   if spec.scale and #given ~= 1 and #given ~= #spec.scale then
-    fail.with("%s: input: there are %d scales but %d zero points", spec.where, #spec.scale, #given)
+    fail.with("%s: %s: there are %d scales but %d zero points", spec.where, spec.op, #spec.scale, #given)
   end
   spec.zero_point = {}
   for c = 1, #(spec.scale or {}) do
@@ -78,22 +78,34 @@ local function blame(spec, message)
   return spec.where
 end
 
---- A warp's output has its image's type unless it says otherwise. Moves keep that of their input.
+--- Types the nodes that need it before the runtime has inferred anything. A warp's output has its
+--- image's type unless it says otherwise, and a pad's value stays whole if a double would round it.
 ---@param tensors Spec[]
 ---@param nodes Spec[]
-local function type_warps(tensors, nodes)
+local function type_nodes(tensors, nodes)
   local writers = {}
   for _, node in ipairs(nodes) do
     for _, id in ipairs(node.outputs) do
       writers[id] = node
     end
   end
+  local function dtype_of(id)
+    for _ = 0, #nodes do -- The bound is for cycles, which the runtime reports.
+      local writer = writers[id]
+      local dtype = id and tensors[id + 1].dtype or writer and writer.out_dtype
+      if dtype or not writer then
+        return dtype
+      end
+      id = writer.inputs[1]
+    end
+  end
   for _, node in ipairs(nodes) do
-    local id, steps = node.inputs[1], 0
-    while node.op == "warp" and not node.out_dtype and id and steps <= #nodes do
-      local writer = writers[id] or { inputs = {} }
-      node.out_dtype, id, steps =
-        tensors[id + 1].dtype or writer.out_dtype, writer.inputs[1], steps + 1
+    local id, value = node.inputs[1], node.op == "pad" and node.value
+    if node.op == "warp" then
+      node.out_dtype = node.out_dtype or dtype_of(id)
+    elseif id and value and (value > 1 << 53 or value < -(1 << 53)) then
+      node.dtype = dtype_of(id)
+      tensors[id + 1].dtype = node.dtype
     end
   end
 end
@@ -102,7 +114,7 @@ end
 ---@return Graph
 function graph.prepare(spec)
   local tensors, nodes = wire(spec.items)
-  type_warps(tensors, nodes)
+  type_nodes(tensors, nodes)
   local unfused, message = host.prepare_graph(tensors, nodes, false)
   unfused = fail.unless(message and blame(spec, message) or "", unfused, message)
   local fused = fail.unless(spec.where, host.prepare_graph(tensors, nodes, true)) --[[@as Graph]]

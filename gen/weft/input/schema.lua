@@ -146,6 +146,7 @@ schema.tensors = {
     ["zero_point?"] = list_of(integer, MANY, true),
     ["axis?"] = integer,
   },
+  transient = { name = name, scale = reals, ["zero_point?"] = list_of(integer, MANY, true) },
   output = {
     name = name,
     ["scale?"] = reals,

@@ -1,0 +1,276 @@
+/* What a warp computes, on each instruction set. The sweep has the random cases. */
+#include "warp_reference.h"
+#include "warping.h"
+
+#include <float.h>
+#include <pthread.h>
+
+Test(warps, weights_are_finer_than_a_32nd) {
+  FOR_EACH_ISA(isa) {
+    /* The shear moves no pixel of row 0, but takes the warp off the path for a resize. */
+    for (int shear = 0; shear < 2; shear++) {
+      uint8_t out[1];
+      run_warp(isa, WARP(IMAGE(U8, 1, 2, 1), IMAGE(U8, 1, 1, 1)),
+               ARGS(BYTES(0, 255), out, FLOATS(1, (float)shear, 0.515F, 0, 1, 0, 0, 0, 1)));
+      EXPECT_BYTES(out, 131);
+    }
+  }
+}
+
+Test(warps, sides_may_pass_16_bits) {
+  static uint8_t src[80000], out[80000];
+  fill_random(&(rng){1}, src, sizeof src);
+  const weft_image images[] = {IMAGE(U8, 2, 40000, 1), IMAGE(U8, 40000, 2, 1)};
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 4; i++) {
+      memset(out, 0, sizeof out);
+      run_warp(isa, WARP(images[i / 2], images[i / 2], i % 2 ? WEFT_TRANSPARENT : WEFT_CONSTANT),
+               ARGS(src, out, IDENTITY));
+      cr_expect_arr_eq(out, src, sizeof src);
+    }
+  }
+}
+
+Test(warps, transparent_writes_the_rim_and_no_further) {
+  FOR_EACH_ISA(isa) {
+    uint8_t same[] = {9, 9, 9, 9}, wider[] = {9, 9, 9, 9, 9, 9, 9, 9};
+    run_warp(isa, WARP(IMAGE(U8, 2, 2, 1), IMAGE(U8, 2, 2, 1), WEFT_TRANSPARENT),
+             ARGS(BYTES(1, 2, 3, 4), same, IDENTITY));
+    EXPECT_BYTES(same, 1, 2, 3, 4);
+    run_warp(isa, WARP(IMAGE(U8, 2, 2, 1), IMAGE(U8, 2, 4, 1), WEFT_TRANSPARENT),
+             ARGS(BYTES(1, 2, 3, 4), wider, SHIFT(-1, 0)));
+    EXPECT_BYTES(wider, 9, 1, 2, 9, 9, 3, 4, 9);
+  }
+}
+
+Test(warps, far_positions_keep_their_side) {
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 6; i++) {
+      uint8_t out[2];
+      run_warp(isa,
+               WARP(IMAGE(U8, 1, 3, 1), IMAGE(U8, 1, 2, 1), WEFT_EDGE, (weft_interpolation)(i / 2)),
+               ARGS(BYTES(10, 20, 30), out, FLOATS(-2e12F, i % 2, 1e12F, 0, 1, 0, 0, 0, 1)));
+      EXPECT_BYTES(out, 30, 10);
+    }
+  }
+}
+
+Test(warps, a_matrix_without_positions_gives_the_value) {
+  const float *const matrices[] = {(float[9]){0}, SHIFT(NAN, 0), SHIFT(0, INFINITY),
+                                   FLOATS(1, 0, 0, 0, 1, 0, NAN, 0, 1)};
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 6 * COUNT(matrices); i++) {
+      const weft_border border = (weft_border)(i % 6);
+      uint8_t out[9 * 70], expected[sizeof out];
+      memset(out, 9, sizeof out);
+      memset(expected, border == WEFT_TRANSPARENT ? 9 : 77, sizeof out);
+      run_warp(isa, WARP(IMAGE(U8, 2, 2, 1), IMAGE(U8, 9, 70, 1), border),
+               ARGS(BYTES(1, 2, 3, 4), out, matrices[i / 6], .value = NUMBERS(77)));
+      cr_expect_arr_eq(out, expected, sizeof out, "case %d", i);
+    }
+  }
+}
+
+Test(warps, the_sign_of_w_counts_only_with_clip_horizon) {
+  const float *const crossing = FLOATS(-2, 0, 2, 0, 0, 0, -1, 0, 1); /* u is 2 wherever w is not 0 */
+  FOR_EACH_ISA(isa) {
+    for (int clip = 0; clip < 2; clip++) {
+      uint8_t out[3];
+      run_warp(isa, WARP(IMAGE(U8, 1, 3, 1), IMAGE(U8, 1, 3, 1), .clip_horizon = clip),
+               ARGS(BYTES(10, 20, 30), out, crossing, .value = NUMBERS(7)));
+      EXPECT_BYTES(out, 30, 7, clip ? 7 : 30);
+    }
+  }
+}
+
+Test(warps, nearest_rounds_ties_to_even) {
+  FOR_EACH_ISA(isa) {
+    uint8_t out[4];
+    run_warp(isa, WARP(IMAGE(U8, 1, 5, 1), IMAGE(U8, 1, 4, 1), WEFT_EDGE, WEFT_NEAREST),
+             ARGS(BYTES(0, 1, 2, 3, 4), out, SHIFT(0.5F, 0)));
+    EXPECT_BYTES(out, 0, 2, 2, 4);
+  }
+}
+
+enum { ROWS = 21, COLUMNS = 150, MOST_PIXEL = 20 };
+
+/* Any finite bits, and for f32 the extremes, whose differences overflow. */
+static void fill_finite(weft_dtype dtype, uint8_t *data, size_t size) {
+  fill_random(&(rng){2}, data, size);
+  const size_t width = (size_t)weft_dtype_width(dtype);
+  for (size_t i = 0; width > 1 && i < size; i += width) {
+    const double value = reference_load(dtype, data + i);
+    if (!isfinite(value) || value == 0) data[i + width - 1] = 0x3c;
+    if (width == 4 && data[i] < 64) memcpy(data + i, FLOATS(data[i] & 1 ? FLT_MAX : -FLT_MAX), 4);
+  }
+}
+
+static bool shift_is_exact(weft_isa isa, weft_warp warp, int right, int down) {
+  static uint8_t src[ROWS * COLUMNS * MOST_PIXEL], out[sizeof src], before[sizeof src];
+  const int64_t pixel = warp.src.channels * weft_dtype_width(warp.src.dtype);
+  const weft_border border = warp.border == WEFT_TRANSPARENT ? WEFT_CONSTANT : warp.border;
+  fill_finite(warp.src.dtype, src, (size_t)(pixel * ROWS * COLUMNS));
+  memset(out, 0, sizeof out);
+  run_warp(isa, warp, ARGS(src, out, SHIFT((float)right, (float)down)));
+  for (int64_t i = 0; i < (int64_t)ROWS * COLUMNS; i++) {
+    const int64_t y = naive_fold(border, i / COLUMNS + down, ROWS);
+    const int64_t x = naive_fold(border, i % COLUMNS + right, COLUMNS);
+    const uint8_t *expected = x < 0 || y < 0 ? before : src + (y * COLUMNS + x) * pixel;
+    if (memcmp(out + i * pixel, expected, (size_t)pixel) != 0) return false;
+  }
+  return true;
+}
+
+Test(warps, whole_shifts_copy_finite_data_exactly) {
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 4 * 3 * 6 * 3; i++) {
+      const weft_image image = {(weft_dtype)(i % 4), WEFT_NHWC, ROWS, COLUMNS, 1 + i / 4 % 3 * 2};
+      const weft_warp warp = WARP(image, image, (weft_border)(i / 12 % 6), i / 72);
+      cr_expect(shift_is_exact(isa, warp, -7, 3), "case %d on %s", i, weft_isa_name(isa));
+    }
+  }
+}
+
+static reference_verdict judge_u8(weft_isa isa, weft_warp warp, const float *matrix, uint64_t seed) {
+  const weft_image *from = &warp.src, *to = &warp.dst;
+  const int64_t c = from->channels;
+  rng r = {seed};
+  buffer src = guarded(&r, &TENSOR(U8, from->height, from->width, c));
+  buffer dst = guarded(&r, &TENSOR(U8, to->height, to->width, c)), before = twin(&dst);
+  const weft_warp_args args =
+      ARGS(src.data, dst.data, matrix, .count = 1, .images = 1,
+           .src_pitch.all = (int64_t[]){0, from->width * c, c, 1},
+           .dst_pitch.all = (int64_t[]){0, to->width * c, c, 1});
+  run_warp(isa, warp, args);
+  const reference_verdict verdict = reference_judge(&warp, &args, before.data, 255);
+  release(&src);
+  release(&dst);
+  release(&before);
+  return verdict;
+}
+
+Test(warps, rounding_has_no_bias) {
+  const float *const turn = FLOATS(0.8660254F, -0.5F, 135.3F, 0.5F, 0.8660254F, 7.9F, 0, 0, 1);
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 4; i++) {
+      const int channels = i % 2 ? 3 : 1;
+      const weft_warp warp = WARP(IMAGE(U8, 440, 500, channels), IMAGE(U8, 250, 400, channels),
+                                  WEFT_REFLECT, i / 2 ? WEFT_CUBIC : WEFT_LINEAR);
+      const reference_verdict verdict = judge_u8(isa, warp, turn, 3);
+      cr_expect_eq(verdict.wrong, 0);
+      cr_expect_lt(fabs(verdict.mean_difference), 0.02, "case %d: %g", i, verdict.mean_difference);
+    }
+  }
+}
+
+/* The tensors lie against pages that fault. */
+Test(warps, any_term_may_be_anything) {
+  const float terms[] = {0, NAN, INFINITY, -INFINITY, FLT_MAX, -FLT_MAX, 1e-42F, -0x1p31F, -0.05F};
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 2 * 9 * COUNT(terms); i++) {
+      float matrix[9] = {0.9F, (float)(i % 2) / 8, 1.25F, 0, 1.1F, -2, 0, 0, 1};
+      matrix[i / 2 % 9] = terms[i / 18];
+      for (int border = 0; border <= WEFT_TRANSPARENT; border++) {
+        const weft_warp warp = WARP(IMAGE(U8, 7, 30, 3), IMAGE(U8, 5, 37, 3), (weft_border)border,
+                                    (weft_interpolation)((i + border) % 3));
+        cr_expect_eq(judge_u8(isa, warp, matrix, (uint64_t)i).wrong, 0, "case %d, border %d", i,
+                     border);
+      }
+    }
+  }
+}
+
+Test(warps, a_tap_that_is_not_finite_spreads_only_to_its_neighbours) {
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 4; i++) {
+      float src[2][40] = {{0}}, out[40];
+      src[0][20] = i % 2 ? NAN : INFINITY;
+      run_warp(isa, WARP(IMAGE(F32, 2, 40, 1), IMAGE(F32, 1, 40, 1), WEFT_EDGE),
+               ARGS(src, out, FLOATS(1, i > 1, 0.5F, 0, 1, 0.5F, 0, 0, 1)));
+      for (int x = 0; x < 40; x++)
+        cr_expect(x == 19 || x == 20 ? !isfinite(out[x]) : out[x] == 0, "%d: %g", x, out[x]);
+    }
+  }
+}
+
+Test(warps, integer_stores_saturate_and_take_nan_as_zero) {
+  const float *const src = FLOATS(NAN, INFINITY, -INFINITY, 3e9F, -3e9F, 254.6F, -3.4F, 126.4F);
+  FOR_EACH_ISA(isa) {
+    uint8_t out[8];
+    run_warp(isa, WARP(IMAGE(F32, 1, 8, 1), IMAGE(U8, 1, 8, 1), WEFT_EDGE, WEFT_NEAREST),
+             ARGS(src, out, IDENTITY));
+    EXPECT_BYTES(out, 0, 255, 0, 255, 0, 255, 0, 126);
+    run_warp(isa, WARP(IMAGE(F32, 1, 2, 4), IMAGE(S8, 1, 2, 4), WEFT_EDGE, WEFT_NEAREST),
+             ARGS(src, out, IDENTITY));
+    EXPECT_BYTES(out, 0, 127, 128, 127, 128, 127, 253, 126);
+    run_warp(isa, WARP(IMAGE(U8, 1, 1, 2), IMAGE(S8, 1, 1, 2)),
+             ARGS(BYTES(5, 6), out, IDENTITY, .scale = NUMBERS(NAN, INFINITY)));
+    EXPECT_BYTES(out, 0, 127);
+  }
+}
+
+Test(warps, the_value_goes_through_the_store) {
+  FOR_EACH_ISA(isa) {
+    float out[4];
+    run_warp(isa, WARP(IMAGE(U8, 1, 1, 3), PLANES(F32, 1, 2, 2)),
+             ARGS(BYTES(10, 20, 30), out, IDENTITY, .channels = (int32_t[]){2, 0},
+                  .scale = NUMBERS(0.5F, 2), .bias = NUMBERS(-1), .value = NUMBERS(4, 5, 6)));
+    EXPECT_FLOATS(out, 14, 2, 19, 7);
+  }
+}
+
+typedef struct stack_probe {
+  const weft_plan *plan;
+  weft_warp_args args;
+  uintptr_t top;
+} stack_probe;
+
+static void *run_probe(void *context) {
+  stack_probe *probe = context;
+  probe->top = (uintptr_t)__builtin_frame_address(0);
+  return weft_run_warp(probe->plan, &probe->args, NULL) == WEFT_OK ? probe : NULL;
+}
+
+/* Runs on a painted stack, and finds the deepest byte that changed. */
+static size_t stack_used(stack_probe *probe) {
+  buffer stack = fenced(1 << 20);
+  memset(stack.first, 0xa5, stack.size);
+  pthread_attr_t attributes;
+  pthread_t thread;
+  void *ran = NULL;
+  cr_assert(!pthread_attr_init(&attributes) &&
+            !pthread_attr_setstack(&attributes, stack.first, stack.size) &&
+            !pthread_create(&thread, &attributes, run_probe, probe) &&
+            !pthread_join(thread, &ran) && ran);
+  pthread_attr_destroy(&attributes);
+  const uint8_t *deepest = stack.first;
+  while (*deepest == 0xa5) deepest++;
+  const size_t used = probe->top - (uintptr_t)deepest;
+  release(&stack);
+  return used;
+}
+
+Test(warps, a_run_keeps_to_its_stack_and_off_the_heap) {
+#ifdef __SANITIZE_ADDRESS__
+  cr_skip_test("the sanitizer has frames of its own");
+#endif
+  static uint8_t src[40 * 100 * 16], out[30 * 700 * 16];
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 3 * 3 * 2 * 2; i++) {
+      const weft_image sources[] = {IMAGE(U8, 40, 100, 1), IMAGE(U8, 40, 100, 3),
+                                    IMAGE(F32, 40, 100, 3)};
+      weft_plan *plan = warp_plan(
+          isa, WARP(sources[i % 3], IMAGE(F32, 30, 700, 3), i / 9 % 2 ? WEFT_TRANSPARENT : WEFT_WRAP,
+                    i / 3 % 3, .format = i % 3 ? WEFT_PLAIN : WEFT_NV12));
+      const float tilt = i < 18 ? 0 : 0.001F;
+      stack_probe probe = {
+          plan, .args = ARGS(src, out, FLOATS(0.2F, 0, -5, 0, 1.5F, -2, tilt, 0, 1), .chroma = src)};
+      const long calls = heap.calls;
+      cr_expect(run_probe(&probe));
+      cr_expect_eq(heap.calls, calls);
+      const size_t used = stack_used(&probe);
+      cr_expect_leq(used, WEFT_WARP_STACK, "case %d used %zu bytes", i, used);
+      weft_plan_free(plan);
+    }
+  }
+}
