@@ -11,6 +11,7 @@ local MAX_KERNELS = 20000
 
 ---@class Kernel
 ---@field name string the first entry to need it
+---@field label string its name in a report, unlike that of the entry's other kernels
 ---@field symbol string
 ---@field tier "exact"|"family"|"stock"
 ---@field signature string
@@ -38,6 +39,8 @@ local function add_kernel(lib, fn, kernel)
       fail.with("%s: a library holds at most %d kernels", fn.spec.where, MAX_KERNELS)
     end
     kernel.name = fn.name
+    kernel.label = #fn.kernels == 0 and fn.name
+      or ("%s:%s"):format(fn.name, fn.graph and #fn.kernels + 1 or "batch1")
     kernel.symbol = ("wk%s_%s_%s"):format(
       #fn.kernels > 0 and #fn.kernels + 1 or "",
       lib.name,

@@ -53,11 +53,11 @@ local function try_all(lib, isas, seconds, show)
     local sample = sample_of(kernel)
     for _, isa in ipairs(isas) do
       local result = fail.unless(
-        kernel.name,
+        kernel.label,
         host.try_kernel(loaded, sample.signature, sample.fill, isa, seconds)
       )
       result.name, result.tier, result.signature, result.bytes =
-        kernel.name, kernel.tier, sample.signature, sample.bytes
+        kernel.label, kernel.tier, sample.signature, sample.bytes
       results[#results + 1], wrong = result, wrong + (result.right and 0 or 1)
       show(result)
     end
@@ -70,7 +70,7 @@ end
 local function name_column(lib)
   local width = 6
   for _, kernel in ipairs(lib.kernels) do
-    width = math.max(width, #kernel.name)
+    width = math.max(width, #kernel.label)
   end
   return "%-" .. math.min(width, 60) .. "s"
 end
