@@ -1,6 +1,8 @@
 /* weft.warp. It runs on arrays, or adds to a graph. */
 #include "module.h"
 
+#include <math.h>
+
 enum {
   X,
   MATRICES,
@@ -60,7 +62,10 @@ static bool read_numbers(call *c, int argument, float *few, weft_numbers *number
   for (Py_ssize_t i = 0; plain && i < count; i++) {
     PyObject *item = listed ? PySequence_Fast_GET_ITEM(given, i) : given;
     plain = PyFloat_CheckExact(item) || PyLong_CheckExact(item);
-    if (plain) few[i] = (float)PyFloat_AsDouble(item);
+    const double number = plain ? PyFloat_AsDouble(item) : 0;
+    few[i] = (float)number;
+    if (PyErr_Occurred() || (isinf(few[i]) && !isinf(number)))
+      return PyErr_Format(PyExc_ValueError, "%s overflows float32", names[argument + 1]);
   }
   PyArrayObject *array = plain ? NULL : convert(c, argument, NPY_FLOAT32, 0, 1);
   if (array && !PyArray_SIZE(array))

@@ -34,12 +34,16 @@ class Tensor:
         self, op: bytes, dtype: np.dtype[Any], matrices: Any, chroma: Any, index: Any
     ) -> Tensor:
         inputs = [self]
-        for given, kind in ((matrices, np.float32), (chroma, np.uint8), (index, np.int32)):
+        for name, given, kind in (("dst_to_src", matrices, np.float32), ("the chroma", chroma, np.uint8), ("index", index, np.int32)):
             if isinstance(given, Tensor) and given.graph is not self.graph:
                 raise TypeError("warp: its inputs are tensors of different graphs")
-            if given is not None:
-                is_tensor = isinstance(given, Tensor)
-                inputs.append(given if is_tensor else self.graph.constant(np.asarray(given, kind)))
+            if isinstance(given, Tensor):
+                inputs.append(given)
+            elif given is not None:
+                data = np.asarray(given).astype(kind)
+                if kind is not np.float32 and np.any(data != given):
+                    raise ValueError(f"warp: {name} must be whole numbers that fit {data.dtype}")
+                inputs.append(self.graph.constant(data))
         output = Tensor(self.graph, dtype)
         self.graph._nodes.append(_Node(op, tuple(inputs), (output,)))
         return output
@@ -124,6 +128,8 @@ class Graph:
 
     def quantise(self, tensor: Tensor, scale: float, zero_point: int = 0) -> Tensor:
         """Has a warp store its real results in `tensor` with this scale and zero point."""
+        if not isinstance(tensor, Tensor) or tensor.graph is not self:
+            raise TypeError("quantise takes a tensor of this graph")
         self._quantised[tensor] = _quantisation(scale, zero_point, 0)
         return tensor
 

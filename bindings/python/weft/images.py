@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _weft
+from .graph import Tensor
 
 
 class Window(NamedTuple):
@@ -21,31 +22,40 @@ class Window(NamedTuple):
 
 
 def _source(x: Any, options: dict[str, Any]) -> tuple[tuple[int, ...], int]:
-    """The source's (height, width), and its number of images if it has a batch axis."""
+    """The source's (height, width), and its number of images."""
     yuv = options.get("format") is not None
-    shape = np.shape(x[0] if yuv else x)
+    if yuv and not (isinstance(x, tuple | list) and len(x) == 2):
+        raise TypeError("with a format, x is (luma, chroma)")
+    image = x[0] if yuv else x
+    given = image._shape if isinstance(image, Tensor) else np.shape(image)
+    if given is None:
+        raise TypeError("in a graph, x must be an input or a constant; otherwise use warp")
+    shape = tuple(given)
+    if not 2 <= len(shape) <= 4:
+        raise ValueError(f"x has {len(shape)} axes, not 2 to 4")
     batched = len(shape) > 3 or (yuv and len(shape) == 3)
     has_channels = len(shape) > 2 + batched
-    channels_last = has_channels and options.get("layout", "nhwc") == "nhwc"
-    return shape[-3:-1] if channels_last else shape[-2:], shape[0] if batched else 0
+    channels_last = has_channels and options.get("layout") != "nchw"
+    return shape[-3:-1] if channels_last else shape[-2:], shape[0] if batched else 1
 
 
-def _for_each(matrix: NDArray[np.float32], images: int) -> NDArray[np.float32]:
-    return np.broadcast_to(matrix, (images, 3, 3)) if images > 1 else matrix
+def _for_each(matrix: NDArray[np.float32], images: int, index: Any) -> NDArray[np.float32]:
+    count = images if index is None else len(index)
+    return matrix if count == 1 else np.broadcast_to(matrix, (count, 3, 3))
 
 
 def resize(x: Any, size: Sequence[int], **options: Any) -> Any:
     """Stretches each image to (height, width). `options` are those of `warp`."""
     sides, images = _source(x, options)
-    matrix = _weft.resize_matrix(sides, size)
-    return _weft.warp(x, _for_each(matrix, images), size, border="edge", **options)
+    matrices = _for_each(_weft.resize_matrix(sides, size), images, options.get("index"))
+    return _weft.warp(x, matrices, size, border="edge", **options)
 
 
 def letterbox(
     x: Any, size: Sequence[int], *, centred: bool = True, **options: Any
 ) -> tuple[Any, Window]:
-    """Fits each image inside (height, width), with bars of `value`. `options` are those of `warp`."""
+    """Fits each image in (height, width), with bars of `value`. `options` are those of `warp`."""
     sides, images = _source(x, options)
     matrix, window = _weft.letterbox_matrix(sides, size, centred)
-    out = _weft.warp(x, _for_each(matrix, images), size, border="edge", window=window, **options)
-    return out, Window(*window)
+    matrices = _for_each(matrix, images, options.get("index"))
+    return _weft.warp(x, matrices, size, border="edge", window=window, **options), Window(*window)
