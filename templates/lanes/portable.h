@@ -14,8 +14,19 @@ INLINE floats least(floats a, floats b) { return a < b ? a : b; }
 INLINE floats most(floats a, floats b) { return a > b ? a : b; }
 INLINE ints least_int(ints a, ints b) { return a < b ? a : b; }
 INLINE ints most_int(ints a, ints b) { return a > b ? a : b; }
+INLINE floats round_down(floats a) { const floats cut = (floats)(ints)a; return cut - (floats)(cut > a); }
+INLINE floats round_even(floats a) { return rintf(a); }
 INLINE ints nearest(floats a) { return (ints)lrintf(a); }
 INLINE ints dot_pairs(words a, words b) { return (ints)((a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16)); }
+
+INLINE words scale_pairs(words a, words b) { return (a & 0xffff) * (b & 0xffff) >> 16 | ((a >> 16) * (b >> 16) & 0xffff0000); }
+INLINE words raise_bytes(words a) { return a << 8 & 0xff00ff00; }
+
+INLINE words within_words(words a, uint32_t bytes) {
+  words result = 0;
+  EACH(i, 4) result |= bytes >> 8 * i & 0x80 ? 0 : (a >> 8 * (bytes >> 8 * i & 3) & 0xff) << 8 * i;
+  return result;
+}
 
 INLINE floats from_half(words half) {
   const words magnitude = (half & 0x7fff) << 13;
@@ -40,4 +51,9 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
   out[1] = gather(base + 4, at);
 }
 
-INLINE words gather_near(const uint8_t *base, const int32_t *at) { return gather(base, at); }
+INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) { return gather(base + 4 * word, at); }
+
+INLINE words when_above(ints a, ints b, words yes, words no) { return a > b ? yes : no; }
+
+#define PATCH(pixel) 0
+INLINE words pick(const uint8_t *base, int pixel WEFT_UNUSED, words offsets, int word) { return weft_load32(base + (offsets & 0xff) + 4 * word); }

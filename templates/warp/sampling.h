@@ -18,35 +18,82 @@ INLINE floats element(weft_cell cell, const words *run, int i) {
 
 /* Bytes `i` and `j` of a run, one in each half of a word. */
 INLINE words byte_pair(const words *run, int i, int j) {
-  const words low = run[i / 4] >> 8 * (i % 4), high = run[j / 4];
-  return (low & 0xff) | ((j % 4 == 3 ? high >> 8 : high << 8 * (2 - j % 4)) & 0xff0000);
+  if (i / 4 == j / 4) return within_words(run[i / 4], 0x80008000U | (unsigned)(j % 4 << 16 | i % 4));
+  return within_words(run[i / 4], 0x80808000U | (unsigned)(i % 4)) | within_words(run[j / 4], 0x80008080U | (unsigned)(j % 4 << 16));
+}
+
+/* Adding 1.5 * 2^23 rounds a product, and leaves it in the low bits. */
+INLINE words low_bits(floats value, float factor) {
+  const floats sum = madd(value, spread(factor), spread(0x1.8p23F));
+  return (words)load_ints(&sum);
+}
+
+/* The weights of two neighbours, one in each half of a word. */
+INLINE words pair_weights(floats part) {
+  const words right = low_bits(part, 1 << WEFT_PAIR_BITS);
+  return (right << 16) + ((0x4b400000 + (1 << WEFT_PAIR_BITS)) - right);
 }
 
 INLINE void accumulate(int taps, int k, floats *sum, floats sample, floats weight) {
   *sum = taps == 1 ? sample : k == 0 ? sample * weight : madd(sample, weight, *sum);
 }
 
-/* Filters `rows` rows of taps that lie side by side: `taps` of them, or 1 to leave the column
- * direction to a later blend. Two bytes are weighed by one integer multiply. */
-INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, bool near, const weft_read *read,
-                          const int32_t *offsets, floats x_part, floats y_part, floats *out) {
-  const int length = (taps * channels * cell_bytes(cell) + 3) / 4;
+/* How a packed stage fetches its taps. */
+typedef enum fetch { GATHERED, NEAR, SPLIT, PATCHED } fetch;
+
+/* Takes each lane's rows of taps from the patch that holds them all. A lane's key is the row in the
+ * patch, times 256, plus the byte in that row. */
+INLINE void fetch_patch(int pixel, int length, int rows, const uint8_t *base, int64_t stride, int patch_rows, ints keys, words (*runs)[16]) {
+  words below[4][16];
+  EACH(r, rows) EACH(i, length) runs[r][i] = below[r][i] = pick(base + r * stride, pixel, (words)keys, i);
+  base += (rows - 1) * stride;
+  ints limit = spread_int(255);
+  for (int top = 1; top < patch_rows; top++, limit += 256) {
+    base += stride;
+    EACH(r, rows) EACH(i, length) {
+      below[r][i] = r + 1 < rows ? below[r + 1][i] : pick(base, pixel, (words)keys, i);
+      runs[r][i] = when_above(keys, limit, below[r][i], runs[r][i]);
+    }
+  }
+}
+
+INLINE void fetch_row(fetch how, int length, const uint8_t *base, const int32_t *offsets, words *run) {
+  EACH(i, length) {
+    if (how == GATHERED) RELOAD(offsets);
+    if (how == NEAR) run[i] = gather_near(base, offsets, i);
+    else if (how == SPLIT) run[i] = gather_split(base, offsets, i);
+    else if (i % 2 == 0 && i + 1 < length) gather_two(base + 4 * i, offsets, run + i);
+    else if (i % 2 == 0) run[i] = gather(base + 4 * i, offsets);
+  }
+}
+
+/* Fetches `rows` rows of taps that lie side by side, and starts the next tile or row on its way. */
+INLINE void fetch_runs(int pixel, int taps, int rows, fetch how, const weft_read *read, const weft_taps *x, int at, words (*runs)[16]) {
+  const int length = (taps * pixel + 3) / 4;
+  const int32_t *offsets = x->offsets[0] + at;
+  WEFT_PREFETCH(read->base, (int64_t)read->ahead + (how == PATCHED ? x->whole[at] : offsets[0]));
+  if ((how == GATHERED || how == SPLIT) && LANES > 4) WEFT_PREFETCH(read->base, (int64_t)read->ahead + offsets[LANES / 2]);
+  if (how == PATCHED) fetch_patch(pixel, length, rows, read->base + x->whole[at], read->row, x->patch_rows, load_ints(offsets), runs);
+  EACH(r, rows) if (how != PATCHED) fetch_row(how, length, read->base + (int64_t)r * read->row, offsets, runs[r]);
+}
+
+/* Filters `taps` rows, or 1 to leave the column direction to a later blend. Two bytes are weighed
+ * by one integer multiply. */
+INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
+                          const weft_taps *x, const weft_taps *y, int at, floats *out) {
+  const int pixel = channels * cell_bytes(cell), length = (taps * pixel + 3) / 4;
   const bool paired = cell == WEFT_CELL_BYTE && taps == 2;
   const float unit = 1 << WEFT_PAIR_BITS;
+  const floats x_part = taps > 1 ? load_floats(x->part + at) : spread(0);
   floats across[4], down[4];
+  words runs[4][16];
+  fetch_runs(pixel, taps, rows, how, read, x, at, runs);
   weigh(taps, x_part, across);
-  weigh(rows, y_part, down);
-  const words right = (words)nearest(x_part * unit), pair = right << 16 | ((1 << WEFT_PAIR_BITS) - right);
+  weigh(rows, rows > 1 ? load_floats(y->part + at) : x_part, down);
+  const words pair = pair_weights(x_part);
   EACH(r, rows) {
-    const uint8_t *base = read->base + (int64_t)r * read->row;
-    words run[16];
-    EACH(i, length) {
-      if (!near) RELOAD(offsets);
-      if (near) run[i] = gather_near(base + 4 * i, offsets);
-      else if (i % 2 == 0 && i + 1 < length) gather_two(base + 4 * i, offsets, run + i);
-      else if (i % 2 == 0) run[i] = gather(base + 4 * i, offsets);
-      if (cell == WEFT_CELL_BYTE) run[i] ^= read->flip;
-    }
+    words *run = runs[r];
+    EACH(i, length) if (cell == WEFT_CELL_BYTE) run[i] ^= read->flip;
     EACH(c, channels) {
       floats sum = {0};
       if (paired) sum = CONVERT(dot_pairs(byte_pair(run, c, c + channels), pair), floats);
@@ -56,14 +103,69 @@ INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, bool
   }
 }
 
-INLINE void sample_packed(weft_cell cell, int channels, int taps, int rows, bool near, const weft_read *given,
-                          const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
-  const weft_read read = *given;
+INLINE words twice(floats part) { return within_words(low_bits(part, 65535), 0x01000100); }
+
+/* A whole pixel of bytes as one word, for an output that takes it as it is. Linear sampling works on
+ * two channels at once, to 1/256 of a level: enough for bytes, but not for floats. */
+INLINE words filter_bytes(int channels, int taps, fetch how, const weft_read *read, const weft_taps *x, const weft_taps *y, int at) {
+  words runs[4][16];
+  fetch_runs(channels, taps, taps, how, read, x, at, runs);
+  if (taps == 1) return runs[0][0];
+  if (channels == 1) {
+    const words pair = pair_weights(load_floats(x->part + at));
+    const ints top = dot_pairs(within_words(runs[0][0] ^ read->flip, 0x80018000), pair);
+    const ints bottom = dot_pairs(within_words(runs[1][0] ^ read->flip, 0x80018000), pair);
+    const floats sum = madd(CONVERT(bottom - top, floats), load_floats(y->part + at), CONVERT(top, floats));
+    return low_bits(sum, 1.0F / (1 << WEFT_PAIR_BITS)) ^ read->flip;
+  }
+  const words right = twice(load_floats(x->part + at)), lower = twice(load_floats(y->part + at));
+  const words lower_left = scale_pairs(~right, lower), lower_right = scale_pairs(right, lower);
+  const words weights[2][2] = {{~right - lower_left, right - lower_right}, {lower_left, lower_right}};
+  words even = (words)spread_int(0x00820082), odd = even; /* a half, and what four truncations lose */
+  EACH(r, 2) EACH(k, 2) {
+    const words *run = runs[r];
+    const words next = channels == 4 ? run[1] : channels == 3 ? run[0] >> 24 | run[1] << 8 : run[0] >> 16;
+    const words pixel = (k ? next : run[0]) ^ read->flip;
+    even += scale_pairs(raise_bytes(pixel), weights[r][k]);
+    odd += scale_pairs(pixel & 0xff00ff00, weights[r][k]);
+  }
+  return ((even >> 8 & 0x00ff00ff) | (odd & 0xff00ff00)) ^ read->flip;
+}
+
+/* Wide runs would not leave a patch's rows in registers. */
+INLINE int patch_bytes(int taps, int pixel) { return WEFT_PATCH_FITS(taps, pixel) ? PATCH(pixel) : 0; }
+
+INLINE void sample_as(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
+                      const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
   for (int at = from; at < to; at += LANES) {
-    const floats x_part = taps > 1 ? load_floats(x->part + at) : spread(0);
     floats samples[WEFT_SLOTS];
-    filter_packed(cell, channels, taps, rows, near, &read, x->offsets[0] + at, x_part, rows > 1 ? load_floats(y->part + at) : x_part, samples);
+    filter_packed(cell, channels, taps, rows, how, read, x, y, at, samples);
     EACH(c, channels) SAVE(out[c] + at, samples[c]);
+  }
+}
+
+INLINE void sample_packed(weft_cell cell, int channels, int taps, const weft_read *given, const weft_taps *x,
+                          const weft_taps *y, int from, int to, weft_samples *out) {
+  const weft_read read = *given;
+  
+  if (patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows) sample_as(cell, channels, taps, taps, PATCHED, &read, x, y, from, to, out);
+  else sample_as(cell, channels, taps, taps, GATHERED, &read, x, y, from, to, out);
+}
+
+INLINE void sample_row(weft_cell cell, int channels, int taps, fetch how, const weft_read *given, const weft_taps *x,
+                       const weft_taps *y WEFT_UNUSED, int from, int to, weft_samples *out) {
+  const weft_read read = *given;
+  if (SPLIT_WINDOW && how == NEAR && x->split) sample_as(cell, channels, taps, 1, SPLIT, &read, x, NULL, from, to, out);
+  else sample_as(cell, channels, taps, 1, how, &read, x, NULL, from, to, out);
+}
+
+/* Blends the value into samples whose positions were clamped, by the weight that fell outside. */
+INLINE void uncover(const weft_taps *y, int count, float value, float *samples) {
+  for (int at = 0; at < count; at += LANES) {
+    const floats covered = load_floats(y->offsets[0] + at), inside = load_floats(samples + at) * covered;
+    const ints kept = load_ints(&inside) & MASK(covered != 0);
+    const floats sample = madd(1.0F - covered, spread(value), load_floats(&kept));
+    SAVE(samples + at, sample);
   }
 }
 
