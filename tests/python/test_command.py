@@ -118,3 +118,20 @@ def test_recordings(tmp_path):
     assert "2 kernels" in run("weft", "check", recording, recording)
     write(recording, "# frames that return early\nmove 4\n\nmove 4 6:4\n")
     assert "run.txt:4: axis 0 is not" in refusal("explain", recording)
+
+
+def test_each_kernel_of_an_entry_has_its_own_label(tmp_path):
+    entry = 'permute { dtype = "u8", shape = { "?", 5, 7 }, perm = { 0, 2, 1 } }'
+    results = run("weft", "bench", "--json", write(tmp_path / "k.lua", f"return {{ k = {entry} }}"))
+    assert [result["name"] for result in json.loads(results)] == ["k", "k:batch1"]
+
+
+def test_a_graph_keeps_every_bit_of_a_pad_value(tmp_path):
+    source = """return { g = graph {
+      input { name = "x", dtype = "s64", shape = { 2 } },
+      tile { from = "x", to = "twice", repeats = { 2 } },
+      pad { from = "twice", to = "y", before = { 1 }, after = { 0 }, value = (1 << 53) + 1 },
+      output "y",
+    } }"""
+    run("weft", "gen", write(tmp_path / "k.lua", source), "-o", tmp_path)
+    assert hex(2**53 + 1) in (tmp_path / "k.c").read_text()
