@@ -5,6 +5,10 @@ ${x86}
 
 INLINE floats from_half(words half) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)half)); }
 
+INLINE words widen(int bytes, const uint8_t *from) {
+  return (words)(bytes == 1 ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)) : _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)));
+}
+
 INLINE words gather(const uint8_t *base, const int32_t *at) {
   return (words)JOIN(gather_eight(base, at), gather_eight(base, at + 8));
 }
@@ -35,6 +39,7 @@ INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) {
 #define SPLIT_WINDOW 128
 INLINE words gather_split(const uint8_t *base, const int32_t *at, int word) {
   const words offsets = (words)_mm512_loadu_si512(at);
-  const words own = offsets - (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8}, (__m512i)offsets);
+  const ints firsts = {0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8};
+  const words own = offsets - (words)_mm512_permutexvar_epi32((__m512i)firsts, (__m512i)offsets);
   return (words)_mm512_mask_blend_epi32(0xff00, (__m512i)pick(base + at[0], 4, own, word), (__m512i)pick(base + at[8], 4, own, word));
 }

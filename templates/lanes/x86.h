@@ -36,7 +36,10 @@ INLINE void unzip_pairs(${raw} a, ${raw} b, words *out) {
   out[1] = (words)${mm}_shuffle_ps((floats)a, (floats)b, 0xdd);
 }
 
-INLINE words within_words(words a, uint32_t bytes) { return (words)${mm}_shuffle_epi8((${raw})a, (${raw})((words){${first_bytes}} + bytes)); }
+INLINE words within_words(words a, uint32_t bytes) {
+  const words firsts = {${first_bytes}};
+  return (words)${mm}_shuffle_epi8((${raw})a, (${raw})(firsts + bytes));
+}
 
 /* The four byte indices of a word that lies `word` words on from each lane's low byte. */
 INLINE ${raw} word_bytes(words offsets, int word) {
