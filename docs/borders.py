@@ -21,7 +21,8 @@ SIDE, GAP, CAPTION = 200, 12, 30
 
 source = np.array([[COLOURS[mark] for mark in row] for row in LETTER], np.uint8)
 matrix = weft.matrix_from_points(
-    [[70, 66], [138, 76], [134, 136], [62, 128]], [[-0.5, -0.5], [5.5, -0.5], [5.5, 4.5], [-0.5, 4.5]]
+    [[70, 66], [138, 76], [134, 136], [62, 128]],
+    [[-0.5, -0.5], [5.5, -0.5], [5.5, 4.5], [-0.5, 4.5]],
 )
 sheet = np.full((2 * (SIDE + CAPTION) + GAP, 3 * (SIDE + GAP) + GAP, 3), 255, np.uint8)
 for i, border in enumerate(BORDERS):

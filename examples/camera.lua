@@ -21,9 +21,6 @@ return {
     value = -128,
   },
 
-  -- A face cut from a frame, by a matrix that arrives at run time.
-  face = warp { dtype = "u8", shape = { 1, 1080, 1920, 3 }, size = { 112, 112 }, border = "edge" },
-
   -- Three nodes that fuse into one kernel.
   channel_shuffle = graph {
     input { name = "x", dtype = "f32", shape = { 1, 116, 28, 28 } },

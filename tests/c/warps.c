@@ -72,7 +72,8 @@ Test(warps, a_matrix_without_positions_gives_the_value) {
 }
 
 Test(warps, the_sign_of_w_counts_only_with_clip_horizon) {
-  const float *const crossing = FLOATS(-2, 0, 2, 0, 0, 0, -1, 0, 1); /* u is 2 wherever w is not 0 */
+  const float *const crossing =
+      FLOATS(-2, 0, 2, 0, 0, 0, -1, 0, 1); /* u is 2 wherever w is not 0 */
   FOR_EACH_ISA(isa) {
     for (int clip = 0; clip < 2; clip++) {
       uint8_t out[3];
@@ -131,16 +132,16 @@ Test(warps, whole_shifts_copy_finite_data_exactly) {
   }
 }
 
-static reference_verdict judge_u8(weft_isa isa, weft_warp warp, const float *matrix, uint64_t seed) {
+static reference_verdict judge_u8(weft_isa isa, weft_warp warp, const float *matrix,
+                                  uint64_t seed) {
   const weft_image *from = &warp.src, *to = &warp.dst;
   const int64_t c = from->channels;
   rng r = {seed};
   buffer src = guarded(&r, &TENSOR(U8, from->height, from->width, c));
   buffer dst = guarded(&r, &TENSOR(U8, to->height, to->width, c)), before = twin(&dst);
-  const weft_warp_args args =
-      ARGS(src.data, dst.data, matrix, .count = 1, .images = 1,
-           .src_pitch.all = (int64_t[]){0, from->width * c, c, 1},
-           .dst_pitch.all = (int64_t[]){0, to->width * c, c, 1});
+  const weft_warp_args args = ARGS(src.data, dst.data, matrix, .count = 1, .images = 1,
+                                   .src_pitch.all = (int64_t[]){0, from->width * c, c, 1},
+                                   .dst_pitch.all = (int64_t[]){0, to->width * c, c, 1});
   run_warp(isa, warp, args);
   const reference_verdict verdict = reference_judge(&warp, &args, before.data, 255);
   release(&src);
@@ -259,12 +260,13 @@ Test(warps, a_run_keeps_to_its_stack_and_off_the_heap) {
     for (int i = 0; i < 3 * 3 * 2 * 2; i++) {
       const weft_image sources[] = {IMAGE(U8, 40, 100, 1), IMAGE(U8, 40, 100, 3),
                                     IMAGE(F32, 40, 100, 3)};
-      weft_plan *plan = warp_plan(
-          isa, WARP(sources[i % 3], IMAGE(F32, 30, 700, 3), i / 9 % 2 ? WEFT_TRANSPARENT : WEFT_WRAP,
-                    i / 3 % 3, .format = i % 3 ? WEFT_PLAIN : WEFT_NV12));
+      weft_plan *plan = warp_plan(isa, WARP(sources[i % 3], IMAGE(F32, 30, 700, 3),
+                                            i / 9 % 2 ? WEFT_TRANSPARENT : WEFT_WRAP, i / 3 % 3,
+                                            .format = i % 3 ? WEFT_PLAIN : WEFT_NV12));
       const float tilt = i < 18 ? 0 : 0.001F;
       stack_probe probe = {
-          plan, .args = ARGS(src, out, FLOATS(0.2F, 0, -5, 0, 1.5F, -2, tilt, 0, 1), .chroma = src)};
+          plan,
+          .args = ARGS(src, out, FLOATS(0.2F, 0, -5, 0, 1.5F, -2, tilt, 0, 1), .chroma = src)};
       const long calls = heap.calls;
       cr_expect(run_probe(&probe));
       cr_expect_eq(heap.calls, calls);

@@ -7,16 +7,15 @@
 static void add_warp(weft_graph *graph, weft_image dst, weft_warp options, weft_warp_args args,
                      int count, const int *from, int to) {
   options.dst = dst;
-  add(graph, (weft_node){"w", OP(WEFT_WARP, .warp = &options, .warp_args = &args), count, 1, from,
-                         &to});
+  add(graph,
+      (weft_node){"w", OP(WEFT_WARP, .warp = &options, .warp_args = &args), count, 1, from, &to});
 }
 
 static const weft_warp PACKED = {.src.layout = WEFT_NHWC};
 static const weft_warp_args DEFAULTS;
 
 static int constant_matrix(weft_graph *graph, const float *matrix) {
-  return declare(graph,
-                 (weft_decl){.role = WEFT_ROLE_CONSTANT, TENSOR(F32, 3, 3), .data = matrix});
+  return declare(graph, (weft_decl){.role = WEFT_ROLE_CONSTANT, TENSOR(F32, 3, 3), .data = matrix});
 }
 
 static int quantised(weft_graph *graph, weft_role role, weft_tensor tensor, weft_quant quant) {
@@ -106,8 +105,10 @@ Test(warp_graphs, it_reads_real_values) {
   const int x = quantised(graph, WEFT_ROLE_INPUT, TENSOR(S8, 1, 1, 1, 2),
                           (weft_quant){2, 3, FLOATS(0.5F, 2), (int32_t[]){-128, 3}});
   add_warp(graph, IMAGE(F32, 1, 2, 2), PACKED,
-           (weft_warp_args){.channels = (int32_t[]){1, 0}, .scale = NUMBERS(10, 1),
-                            .bias = NUMBERS(1), .value = NUMBERS(0, 4)},
+           (weft_warp_args){.channels = (int32_t[]){1, 0},
+                            .scale = NUMBERS(10, 1),
+                            .bias = NUMBERS(1),
+                            .value = NUMBERS(0, 4)},
            IDS(x, constant_matrix(graph, identity)), inferred(graph, WEFT_ROLE_OUTPUT));
   compile(graph, (weft_graph_options){0});
   float out[4];

@@ -58,10 +58,11 @@ Test(matrices, from_points) {
 }
 
 Test(matrices, no_three_points_may_share_a_line) {
-  const float *const flat[] = {FLOATS(0, 0, 1, 1, 2, 2, 0, 5),   FLOATS(0, 5, 0, 0, 1, 1, 2, 2),
-                               FLOATS(2, 2, 0, 5, 0, 0, 1, 1),   FLOATS(1, 1, 2, 2, 0, 5, 0, 0),
-                               FLOATS(0, 0, 0, 0, 1, 1, 0, 1),   (float[8]){0},
-                               FLOATS(0, 0, 1, 0, 1, 1, NAN, 1), FLOATS(INFINITY, 0, 1, 0, 1, 1, 0, 1)};
+  const float *const flat[] = {
+      FLOATS(0, 0, 1, 1, 2, 2, 0, 5),   FLOATS(0, 5, 0, 0, 1, 1, 2, 2),
+      FLOATS(2, 2, 0, 5, 0, 0, 1, 1),   FLOATS(1, 1, 2, 2, 0, 5, 0, 0),
+      FLOATS(0, 0, 0, 0, 1, 1, 0, 1),   (float[8]){0},
+      FLOATS(0, 0, 1, 0, 1, 1, NAN, 1), FLOATS(INFINITY, 0, 1, 0, 1, 1, 0, 1)};
   for (int i = 0; i < COUNT(flat); i++) {
     float m[9] = {7};
     weft_error error = {""};
@@ -117,10 +118,10 @@ Test(matrices, letterbox_is_resize_then_pad) {
       const weft_image picture = IMAGE(U8, w.height, w.width, 3);
       cr_assert_eq(weft_resize_matrix(&from, &picture, m, NULL), WEFT_OK);
       run_warp(isa, WARP(from, picture, WEFT_EDGE, i % 3), ARGS(src, resized, m));
-      const problem pad = problem_of(
-          OP(WEFT_PAD, .before = L(w.y, w.x, 0), .value = 114,
-             .after = L(to.height - w.height - w.y, to.width - w.width - w.x, 0)),
-          TENSOR(U8, w.height, w.width, 3));
+      const problem pad =
+          problem_of(OP(WEFT_PAD, .before = L(w.y, w.x, 0), .value = 114,
+                        .after = L(to.height - w.height - w.y, to.width - w.width - w.x, 0)),
+                     TENSOR(U8, w.height, w.width, 3));
       naive_move(&pad, resized, padded);
       cr_expect_arr_eq(boxed, padded, bytes_of(&pad.dst), "case %d", i);
     }

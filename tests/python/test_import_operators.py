@@ -65,7 +65,6 @@ def test_symbolic_sizes(tmp_path: Path) -> None:
         check_entries(result, source, every_tensor(source, x=shape))
 
 
-@pytest.mark.xfail(reason="the family of a pad that also crops can lack a tile for its own sample")
 def test_families_pass_check(tmp_path: Path) -> None:
     command("check", imported(side_by_side(FORMS, ["n", 8, "h", "w"]), tmp_path).path)
 

@@ -44,7 +44,8 @@ def test_the_output_has_the_axes_that_were_given(shape, matrices, options, expec
 
 
 @pytest.mark.parametrize(
-    "view", [X[::-1, ::-1, ::-1], X[2::2, 1::3, 1:], X.swapaxes(0, 1), np.broadcast_to(X[0], X.shape)]
+    "view",
+    [X[::-1, ::-1, ::-1], X[2::2, 1::3, 1:], X.swapaxes(0, 1), np.broadcast_to(X[0], X.shape)],
 )
 def test_views_are_read_where_they_lie(view):
     assert_same_bits(weft.warp(view, shift(1, 2), (5, 7)), view[2:7, 1:8])
@@ -96,7 +97,9 @@ def test_resize():
 def test_letterbox(centred, top):
     boxed, window = weft.letterbox(X, (48, 48), centred=centred, value=114)
     assert window == weft.Window(x=0, y=top, width=48, height=32)
-    assert_same_bits(boxed, weft.pad(weft.resize(X, (32, 48)), (top, 0, 0), (16 - top, 0, 0), value=114))
+    assert_same_bits(
+        boxed, weft.pad(weft.resize(X, (32, 48)), (top, 0, 0), (16 - top, 0, 0), value=114)
+    )
 
 
 @pytest.mark.parametrize("fuse", [True, False])

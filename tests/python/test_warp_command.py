@@ -37,7 +37,11 @@ def test_a_recorded_call_finds_its_exact_kernel(tmp_path):
     signature = weft.last_kernel().signature
     recording = write(tmp_path / "run.txt", signature.replace(" ", "\t"))
     (result,) = json.loads(run("weft", "bench", recording, "--json"))
-    assert (result["signature"], result["bytes"], result["right"]) == (signature, stock.nbytes, True)
+    assert (result["signature"], result["bytes"], result["right"]) == (
+        signature,
+        stock.nbytes,
+        True,
+    )
 
     family = write(
         tmp_path / "k.lua",

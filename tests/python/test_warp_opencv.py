@@ -17,6 +17,7 @@ BORDERS = {
     "wrap": cv2.BORDER_WRAP,
 }
 FILTERS = {"linear": cv2.INTER_LINEAR, "nearest": cv2.INTER_NEAREST, "cubic": cv2.INTER_CUBIC}
+# These stay within one image's size of the source. Further out, OpenCV's cubic leaves the formula.
 MATRICES = [
     [[0.7317, 0, -9.127], [0, 1.3713, -11.311], [0, 0, 1]],
     [[0.8131, -0.5717, 10.31], [0.5717, 0.8131, -30.17], [0, 0, 1]],
@@ -36,8 +37,8 @@ def test_warp_perspective(border, interpolation):
     flags, value = FILTERS[interpolation] | cv2.WARP_INVERSE_MAP, (9, 80, 200)
     for m in np.array(MATRICES, "f4"):
         for x, most in (X, 1), (X.astype("f4"), 0.255):
-            ours = weft.warp(x, m, (60, 130), "nhwc", border, value, interpolation)
-            theirs = cv2.warpPerspective(x, m, (130, 60), None, flags, BORDERS[border], value)
+            ours = weft.warp(x, m, (54, 130), "nhwc", border, value, interpolation)
+            theirs = cv2.warpPerspective(x, m, (130, 54), None, flags, BORDERS[border], value)
             # At a tie, either neighbour is the nearest.
             assert np.mean(difference(ours, theirs) > most) <= 0.002 * (interpolation == "nearest")
 

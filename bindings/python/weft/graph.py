@@ -34,7 +34,11 @@ class Tensor:
         self, op: bytes, dtype: np.dtype[Any], matrices: Any, chroma: Any, index: Any
     ) -> Tensor:
         inputs = [self]
-        for name, given, kind in (("dst_to_src", matrices, np.float32), ("the chroma", chroma, np.uint8), ("index", index, np.int32)):
+        for name, given, kind in (
+            ("dst_to_src", matrices, np.float32),
+            ("the chroma", chroma, np.uint8),
+            ("index", index, np.int32),
+        ):
             if isinstance(given, Tensor) and given.graph is not self.graph:
                 raise TypeError("warp: its inputs are tensors of different graphs")
             if isinstance(given, Tensor):

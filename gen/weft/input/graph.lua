@@ -16,7 +16,13 @@ local function pair_up_quantisation(spec)
   end
   local given = spec.zero_point or { 0 }
   if spec.scale and #given ~= 1 and #given ~= #spec.scale then
-    fail.with("%s: %s: there are %d scales but %d zero points", spec.where, spec.op, #spec.scale, #given)
+    fail.with(
+      "%s: %s: there are %d scales but %d zero points",
+      spec.where,
+      spec.op,
+      #spec.scale,
+      #given
+    )
   end
   spec.zero_point = {}
   for c = 1, #(spec.scale or {}) do
