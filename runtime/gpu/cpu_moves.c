@@ -1,0 +1,121 @@
+/* Moves on a CPU device: each work-item runs wide vectors along a line, with no local memory. */
+#include "launch.h"
+
+enum {
+  TASK_BYTES = 32 << 10, /* what a work-item should write */
+  CACHE_LINE = 64,
+  BAND_BYTES = 256, /* of each row, in a block of a transpose */
+  MOST_LANES = 16,
+  ZIP_STRIDE = 8, /* words; compilers turn no longer strides into shuffles */
+  ZIP_BLOCK = 32,
+  ZIP_LEAST = 16 /* positions */
+};
+
+/* Moves axis `k` to the end. */
+static void sink_axis(weft_move *move, int k) {
+  const weft_axis axis = move->axes[k];
+  memmove(move->axes + k, move->axes + k + 1, (size_t)(move->rank - 1 - k) * sizeof axis);
+  move->axes[move->rank - 1] = axis;
+}
+
+/* Shares the work out along axis `line`, in multiples of `grain` positions. */
+static void launch_lines(weft_launch *launch, const char *const *parts, const weft_move *move,
+                         int64_t word, int line, int64_t position_bytes, int64_t grain) {
+  const int64_t total = weft_total(&move->axes[line]);
+  int64_t rows = 1;
+  for (int k = 0; k < line; k++) rows *= weft_total(&move->axes[k]);
+  const int64_t piece = weft_ceil_div(TASK_BYTES, position_bytes * grain) * grain;
+  const int64_t pieces = weft_max(total / piece, 1), rows_each = weft_max(piece / total, 1);
+  weft_start_launch(launch, parts, weft_ceil_div(rows, rows_each) * pieces, 1);
+  weft_define_axes(launch, move, word);
+  weft_define(launch, "LINE", line);
+  weft_define(launch, "ROWS", rows);
+  weft_define(launch, "ROWS_EACH", rows_each);
+  weft_define(launch, "PIECES", pieces);
+  weft_define(launch, "PIECE", piece);
+}
+
+/* The block is every axis that lies within one step of `line`, on either side. */
+static bool try_zip_along(weft_launch *launch, weft_move move, int64_t word, int line) {
+  static const char *const parts[] = {"fold", "axes", "lines", "zip", NULL};
+  const weft_axis along = move.axes[line];
+  if (weft_padded(&along) || along.extent < ZIP_LEAST || !along.src ||
+      weft_max(weft_abs(along.src), along.dst) > ZIP_STRIDE)
+    return false;
+  sink_axis(&move, line);
+  int64_t block = 1;
+  line = move.rank - 1;
+  for (int k = 0; k < line;) {
+    const weft_axis *axis = &move.axes[k];
+    if (axis->dst < along.dst || (axis->src && weft_abs(axis->src) < weft_abs(along.src))) {
+      block *= weft_total(axis);
+      sink_axis(&move, k);
+      line--;
+    } else {
+      k++;
+    }
+  }
+  const bool copies = block == move.width && along.src == block && along.dst == block;
+  if (block > ZIP_BLOCK || copies) return false;
+  launch_lines(launch, parts, &move, word, line, block * word, CACHE_LINE);
+  weft_define(launch, "BLOCK", block);
+  return true;
+}
+
+static bool try_zip(weft_launch *launch, weft_move move) {
+  if (move.width >= 16) return false;
+  const int rank = move.rank;
+  const int64_t word = weft_split_words(&move, 8);
+  for (int k = rank - 1; k >= 0; k--) {
+    if (try_zip_along(launch, move, word, k)) return true;
+  }
+  return false;
+}
+
+/* The side of a square that vectors can transpose, or 1. Three bytes travel in a lane of four. */
+static int64_t lanes_for(int64_t width, int64_t shortest) {
+  int64_t lanes = width == 3 ? 4 : weft_alignment(width, 8) == width ? CACHE_LINE / width : 1;
+  while (lanes > weft_min(shortest, MOST_LANES)) lanes /= 2;
+  return lanes < 4 ? 1 : lanes;
+}
+
+static bool try_transpose(weft_launch *launch, weft_move move) {
+  static const char *const parts[] = {"fold", "axes", "lines", "bytes", "transpose", NULL};
+  static const char *const lane_types[] = {
+      [1] = "uchar", [2] = "ushort", [3] = "uint", [4] = "uint", [8] = "ulong"};
+  const int64_t width = move.width;
+  int across = -1;
+  for (int k = 0; k < move.rank; k++) {
+    if (weft_padded(&move.axes[k])) return false;
+    if (k < move.rank - 1 && move.axes[k].src == width) across = k;
+  }
+  if (across < 0 || width >= CACHE_LINE) return false;
+  const weft_axis down = move.axes[move.rank - 1];
+  if (down.dst != width || !down.src) return false;
+  const int64_t columns = move.axes[across].extent, shortest = weft_min(down.extent, columns);
+  const int64_t lanes = lanes_for(width, shortest);
+  /* Work is shared out along the longer of the two. */
+  const int line = move.rank - 2;
+  sink_axis(&move, across);
+  if (columns >= down.extent) sink_axis(&move, line);
+  const int64_t band = weft_ceil_div(BAND_BYTES, width * lanes) * lanes;
+  launch_lines(launch, parts, &move, 1, line, shortest * width, band);
+  weft_define(launch, "ACROSS", line + (columns < down.extent));
+  weft_define(launch, "DOWN", line + (columns >= down.extent));
+  weft_define(launch, "BAND", down.extent < 2 * band ? down.extent : band);
+  weft_define(launch, "LANES", lanes);
+  if (lanes > 1) weft_define_word(launch, "LANE", lane_types[width]);
+  return true;
+}
+
+void weft_launch_cpu_move(weft_launch *launch, const weft_move *move) {
+  static const char *const parts[] = {"fold", "axes", "lines", "bytes", "rows", NULL};
+  if (try_zip(launch, *move) || try_transpose(launch, *move)) return;
+  weft_move rows = *move;
+  if (!rows.rank || rows.width > TASK_BYTES) {
+    weft_add_axis(&rows, rows.width, 1, 1);
+    rows.width = 1;
+  }
+  launch_lines(launch, parts, &rows, 1, rows.rank - 1, rows.width,
+               weft_ceil_div(CACHE_LINE, rows.width));
+}

@@ -1,0 +1,63 @@
+/* A device's schedule: a program, the macros that fit it to one problem, and a grid to run it on.
+ * Nothing here needs OpenCL, so the generator prints the launches that the runtime would build. */
+#ifndef WEFT_GPU_LAUNCH_H
+#define WEFT_GPU_LAUNCH_H
+
+#include "../move.h"
+
+/* No load or store needs more alignment than this. */
+#define WEFT_MOST_ALIGN 16
+
+typedef struct weft_device_traits {
+  bool cpu;
+  int64_t group; /* the most work-items in a group */
+} weft_device_traits;
+
+typedef struct weft_launch {
+  const char *program;
+  const char *const *parts; /* its files in templates/gpu, in order; ends with NULL */
+  int64_t groups, group;    /* work-groups, and work-items in each */
+  int64_t align;            /* both addresses must be multiples of this */
+  size_t length;
+  char macros[8192];
+} weft_launch;
+
+/* Schedules a canonical move that writes something, less its offsets, for addresses that are
+ * multiples of `align`. */
+void weft_launch_move(weft_launch *launch, const weft_move *move, weft_device_traits device,
+                      int64_t align);
+void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, int64_t group, int64_t align);
+void weft_launch_cpu_move(weft_launch *launch, const weft_move *move);
+
+/* The largest power of two, up to `most`, that divides `bytes`. */
+static inline int64_t weft_alignment(int64_t bytes, int64_t most) {
+  return (bytes | most) & -(bytes | most);
+}
+
+static inline int64_t weft_ceil_div(int64_t a, int64_t b) {
+  return (a + b - 1) / b;
+}
+
+/* `parts` starts with the files that the program needs and ends with its own. */
+void weft_start_launch(weft_launch *launch, const char *const *parts, int64_t groups,
+                       int64_t group);
+
+void weft_define(weft_launch *launch, const char *name, int64_t value);
+void weft_define_list(weft_launch *launch, const char *name, const int64_t *values, int count);
+void weft_define_word(weft_launch *launch, const char *name, const char *word);
+
+/* Defines an unsigned type of 1 to 16 bytes. */
+void weft_define_type(weft_launch *launch, const char *name, int64_t bytes);
+
+/* Defines the type of indices and offsets, none of which exceeds `most`. */
+void weft_define_index(weft_launch *launch, int64_t most);
+
+/* Defines what axes.cl needs. Strides of `move` count words of `word` bytes, and so does its
+ * width. */
+void weft_define_axes(weft_launch *launch, const weft_move *move, int64_t word);
+
+/* Recounts a move in the widest words, of up to `most` bytes, that divide all its numbers, and
+ * makes a last axis of an element's words. Returns the bytes in a word. */
+int64_t weft_split_words(weft_move *move, int64_t most);
+
+#endif

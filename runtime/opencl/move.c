@@ -1,0 +1,117 @@
+/* Plans and enqueues a move. */
+#include "device.h"
+
+/* One for each power of two up to WEFT_MOST_ALIGN. */
+enum { MOST_KERNELS = 5 };
+
+struct weft_cl_plan {
+  weft_cl *cl;
+  weft_move move;
+  weft_range src_range;
+  const char *program;
+
+  pthread_mutex_t lock; /* guards the kernels and their arguments */
+  weft_cl_kernel kernels[MOST_KERNELS]; /* by falling need of alignment */
+  int kernel_count;
+};
+
+/* The best kernel for tensors at these offsets, built now if none so far can run there. */
+static weft_status kernel_for(weft_cl_plan *plan, int64_t src, int64_t dst,
+                              const weft_cl_kernel **kernel, weft_error *error) {
+  const weft_move *move = &plan->move;
+  const int64_t from = move->kind == WEFT_FILL ? 0 : src + move->src_offset;
+  const int64_t align = weft_alignment(from | (dst + move->dst_offset), WEFT_MOST_ALIGN);
+  for (int i = 0; i < plan->kernel_count; i++) {
+    *kernel = &plan->kernels[i];
+    if ((*kernel)->align <= align) return WEFT_OK;
+  }
+  weft_launch launch;
+  weft_launch_move(&launch, move, plan->cl->traits, align);
+  WEFT_TRY(weft_cl_build(plan->cl, &launch, &plan->kernels[plan->kernel_count], error));
+  if (!plan->kernel_count) plan->program = launch.program;
+  *kernel = &plan->kernels[plan->kernel_count++];
+  return WEFT_OK;
+}
+
+weft_status weft_cl_plan_canonical(weft_cl_plan **out, weft_cl *cl, const weft_move *move,
+                                   int64_t src_skew, int64_t dst_skew, weft_error *error) {
+  weft_cl_plan *plan = malloc(sizeof *plan);
+  if (!plan) return WEFT_OUT_OF_MEMORY(error);
+  *plan = (weft_cl_plan){
+      .cl = cl, .move = *move, .src_range = weft_src_range(move), .program = "nothing"};
+  pthread_mutex_init(&plan->lock, NULL);
+  const weft_cl_kernel *kernel;
+  const weft_status status =
+      move->width ? kernel_for(plan, src_skew, dst_skew, &kernel, error) : WEFT_OK;
+  if (status == WEFT_OK)
+    *out = plan;
+  else
+    weft_cl_plan_free(plan);
+  return status;
+}
+
+weft_status weft_cl_plan_move(weft_cl_plan **plan, weft_cl *cl, const weft_op *op,
+                              const weft_tensor *src, const weft_tensor *dst, weft_error *error) {
+  if (!plan) return WEFT_REFUSE(error, "plan is NULL");
+  *plan = NULL;
+  if (!cl) return WEFT_REFUSE(error, "cl is NULL");
+  weft_move move;
+  weft_range src_range;
+  WEFT_TRY(weft_lower(op, src, dst, &move, &src_range, error));
+  weft_canonicalise(&move);
+  /* The likeliest place for a tensor is at the start of its buffer. */
+  WEFT_TRY(weft_cl_plan_canonical(plan, cl, &move, -src_range.low, -move.dst_offset, error));
+  (*plan)->src_range = src_range;
+  return WEFT_OK;
+}
+
+void weft_cl_plan_free(weft_cl_plan *plan) {
+  if (!plan) return;
+  for (int i = 0; i < plan->kernel_count; i++) plan->cl->api.ReleaseKernel(plan->kernels[i].kernel);
+  pthread_mutex_destroy(&plan->lock);
+  free(plan);
+}
+
+const char *weft_cl_plan_program(const weft_cl_plan *plan) {
+  return plan->program;
+}
+
+static weft_status launch(weft_cl_plan *plan, weft_cl_address src, weft_cl_address dst,
+                          const weft_cl_order *order, weft_error *error) {
+  const weft_cl_kernel *kernel;
+  WEFT_TRY(kernel_for(plan, (int64_t)src.offset, (int64_t)dst.offset, &kernel, error));
+  const int64_t from = (int64_t)src.offset + plan->move.src_offset;
+  const int64_t to = (int64_t)dst.offset + plan->move.dst_offset;
+  const weft_cl_argument arguments[] = {{&src.buffer, sizeof(void *)}, WEFT_CL_ARGUMENT(from),
+                                        {&dst.buffer, sizeof(void *)}, WEFT_CL_ARGUMENT(to),
+                                        WEFT_CL_ARGUMENT(plan->move.fill)};
+  return weft_cl_launch(plan->cl, kernel, arguments, WEFT_COUNT(arguments), order, error);
+}
+
+weft_status weft_cl_enqueue(weft_cl_plan *plan, weft_cl_address src, weft_cl_address dst,
+                            const weft_cl_order *order, weft_error *error) {
+  if (!plan) return WEFT_REFUSE(error, "plan is NULL");
+  if (!plan->move.width) return weft_cl_launch_nothing(plan->cl, order, error);
+  const weft_cl_operand operands[] = {{"src", plan->src_range, src},
+                                      {"dst", weft_dst_range(&plan->move), dst}};
+  WEFT_TRY(weft_cl_check_operands(plan->cl, operands, WEFT_COUNT(operands), error));
+  pthread_mutex_lock(&plan->lock);
+  const weft_status status =
+      launch(plan, plan->move.kind == WEFT_FILL ? dst : src, dst, order, error);
+  pthread_mutex_unlock(&plan->lock);
+  return status;
+}
+
+static weft_status enqueue_operands(void *plan, const weft_cl_operand *operands,
+                                    weft_error *error) {
+  return weft_cl_enqueue(plan, operands[0].address, operands[1].address, NULL, error);
+}
+
+weft_status weft_cl_run(weft_cl_plan *plan, const void *src, void *dst, weft_error *error) {
+  if (!plan) return WEFT_REFUSE(error, "plan is NULL");
+  const weft_range range = weft_dst_range(&plan->move);
+  weft_cl_operand operands[] = {{"src", plan->src_range, {0}}, {"dst", range, {0}}};
+  return weft_cl_round_trip(plan->cl, operands, (const void *[]){src, dst}, WEFT_COUNT(operands),
+                            weft_bytes_written(&plan->move) == range.high - range.low,
+                            enqueue_operands, plan, error);
+}

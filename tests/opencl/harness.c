@@ -1,0 +1,42 @@
+#include "harness.h"
+
+#include <string.h>
+
+typedef struct mirror {
+  weft_cl_tensor *tensor;
+  weft_cl_address address;
+} mirror;
+
+static mirror upload(weft_cl *cl, const buffer *b, weft_cl_access access) {
+  mirror m = {NULL, {NULL, (size_t)(b->data - b->first)}};
+  if (weft_cl_tensor_create(&m.tensor, cl, b->size, b->first, NULL) == WEFT_OK)
+    weft_cl_on_device(m.tensor, access, &m.address.buffer, NULL);
+  return m;
+}
+
+bool move_is_right_on(weft_cl *cl, rng *r, const problem *p, const char **program) {
+  weft_cl_plan *plan;
+  weft_error error = {"the output differs"};
+  bool right = weft_cl_plan_move(&plan, cl, &p->op, &p->src, &p->dst, &error) == WEFT_OK;
+  *program = right ? weft_cl_plan_program(plan) : "planning";
+  if (right) {
+    buffer src = guarded(r, &p->src), dst = guarded(r, &p->dst), expected = twin(&dst);
+    naive_move(p, src.data, expected.data);
+    const mirror from = upload(cl, &src, WEFT_CL_READ), to = upload(cl, &dst, WEFT_CL_UPDATE);
+    right = weft_cl_enqueue(plan, from.address, to.address, NULL, &error) == WEFT_OK &&
+            weft_cl_on_host(to.tensor, WEFT_CL_READ, NULL, &error) == WEFT_OK &&
+            memcmp(dst.first, expected.first, dst.size) == 0;
+    weft_cl_tensor_free(from.tensor);
+    weft_cl_tensor_free(to.tensor);
+    release(&src);
+    release(&dst);
+    release(&expected);
+  }
+  if (!right) {
+    fprintf(stderr, "%s: %s: ", *program, error.message);
+    print_problem(stderr, p, 0);
+    fputs("\n", stderr);
+  }
+  weft_cl_plan_free(plan);
+  return right;
+}
