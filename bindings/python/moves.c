@@ -51,14 +51,32 @@ static bool run(const weft_plan *plan, PyArrayObject *x, PyArrayObject *out) {
   return succeeded(status, NULL);
 }
 
+/* The runtime checks and rounds the value, by padding nothing. Only the byte order is left. */
+static bool store_swapped(PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
+  const weft_op one = {WEFT_PAD, .before = WEFT_LIST(1), .after = WEFT_LIST(0), .value = op->value};
+  weft_tensor nothing = {.shape = WEFT_LIST(0)};
+  weft_plan *plan;
+  weft_error error;
+  uint8_t native[sizeof *stored];
+  if (!read_dtype(descr, &nothing.dtype) ||
+      !succeeded(weft_plan_move(&plan, &one, &nothing, NULL, current_search(), &error), &error))
+    return false;
+  weft_run(plan, NULL, native);
+  weft_plan_free(plan);
+  for (int i = 0, width = weft_dtype_width(nothing.dtype); i < width; i++)
+    ((uint8_t *)stored)[i] = native[width - 1 - i];
+  op->stored = stored;
+  return true;
+}
+
 /* NumPy stores the values that a double or the runtime's types cannot describe. */
 static bool read_value(PyObject *value, PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
-  const bool known = PyDataType_ISNOTSWAPPED(descr) && descr->type_num < NPY_NTYPES_LEGACY &&
-                     strchr("biuf", descr->kind);
+  const bool known = descr->type_num < NPY_NTYPES_LEGACY && strchr("biuf", descr->kind);
   const bool exact = descr->kind != 'f' && PyDataType_ELSIZE(descr) == 8 && PyIndex_Check(value);
   if (known && !exact) {
     op->value = PyFloat_AsDouble(value);
-    if (op->value != -1 || !PyErr_Occurred()) return true;
+    if (op->value != -1 || !PyErr_Occurred())
+      return PyDataType_ISNOTSWAPPED(descr) || store_swapped(descr, op, stored);
   } else {
     PyObject *plain = exact ? PyNumber_Index(value) : Py_NewRef(value);
     const bool packed = plain && PyArray_Pack(descr, stored, plain) == 0;
@@ -74,13 +92,18 @@ bool is_symbol(PyObject *object) {
   return !PyArray_Check(object) && PyObject_HasAttrString(object, "_several");
 }
 
-static PyObject *add_to_graph(weft_op *op, PyObject *symbol, PyObject *value) {
+/* A pad's value, and room for it as an element. */
+typedef struct fill {
+  PyObject *value;
+  uint64_t *stored;
+} fill;
+
+static PyObject *add_to_graph(weft_op *op, PyObject *symbol, const fill *with) {
   PyArray_Descr *descr = NULL;
-  uint64_t stored;
   weft_dtype dtype;
   PyObject *type = PyObject_GetAttrString(symbol, "dtype");
   const bool ok = type && PyArray_DescrConverter(type, &descr) && read_dtype(descr, &dtype) &&
-                  (!value || read_value(value, descr, op, &stored));
+                  (!with || read_value(with->value, descr, op, with->stored));
   Py_XDECREF(type);
   Py_XDECREF(descr);
   return ok ? PyObject_CallMethod(symbol, "_single", "N", pack_op(op, weft_dtype_width(dtype)))
@@ -88,18 +111,17 @@ static PyObject *add_to_graph(weft_op *op, PyObject *symbol, PyObject *value) {
 }
 
 /* `options` are the keywords that every operator takes. */
-static PyObject *apply(weft_op *op, PyObject *source, PyObject *value, PyObject *const *options) {
-  uint64_t stored;
+static PyObject *apply(weft_op *op, PyObject *source, const fill *with, PyObject *const *options) {
   weft_dtype dtype;
   if (is_symbol(source)) {
     return options[0] ? PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out")
-                      : add_to_graph(op, source, value);
+                      : add_to_graph(op, source, with);
   }
   PyArrayObject *x = as_array(source, false);
   PyArrayObject *out = x && options[0] ? as_array(options[0], true) : NULL;
   const bool ready = x && (out || !options[0]) &&
-                     (!value || (read_dtype(PyArray_DESCR(x), &dtype) &&
-                                 read_value(value, PyArray_DESCR(x), op, &stored)));
+                     (!with || (read_dtype(PyArray_DESCR(x), &dtype) &&
+                                read_value(with->value, PyArray_DESCR(x), op, with->stored)));
   kept_plan *kept = ready ? plan_for(op, x, out) : NULL;
   if (kept && !out) out = new_array(PyArray_DESCR(x), &kept->shape);
   PyObject *result = kept && out && run(kept->plan, x, out)
@@ -180,12 +202,14 @@ static PyObject *pad(FAST_CALL) {
     return NULL;
   }
   op.border = (weft_border)border;
-  return apply(&op, values[0], border == WEFT_CONSTANT ? values[4] : NULL, values + 5);
+  const fill with = {values[4], &(uint64_t){0}};
+  return apply(&op, values[0], border == WEFT_CONSTANT && with.value ? &with : NULL, values + 5);
 }
 
 /* As `read_list`, where None is the end that a forward step takes as `open`. */
 static bool read_ends(PyObject *object, const char *name, const weft_list *steps, int64_t open,
                       weft_list *list) {
+  if (!PySequence_Check(object)) return read_list(object, name, list); /* for its error */
   PyObject *items = PySequence_List(object);
   for (Py_ssize_t k = 0; items && k < PyList_GET_SIZE(items); k++) {
     if (PyList_GET_ITEM(items, k) != Py_None) continue;

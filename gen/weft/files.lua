@@ -13,7 +13,8 @@ local MAX_TEXT = 16 << 20
 function files.read_text(path)
   local file <close> = fail.unless("cannot read", io.open(path, "rb"))
   local content, problem = file:read(MAX_TEXT + 1)
-  content = fail.unless(path, not problem and (content or ""), problem)
+  fail.unless(path, not problem, problem)
+  content = content or ""
   if #content > MAX_TEXT then
     fail.with("%s: the file is over the limit of 16 MiB", path)
   elseif content:find("\0", 1, true) then
@@ -59,8 +60,13 @@ end
 ---@return {path: string}
 function files.scratch(parent)
   parent = parent or os.getenv("TMPDIR") or "/tmp"
-  local path = fail.unless("cannot write in " .. parent, host.make_temporary_folder(parent .. "/.weft"))
-  return setmetatable({ path = path }, { __close = function() host.remove_tree(path) end })
+  local path =
+    fail.unless("cannot write in " .. parent, host.make_temporary_folder(parent .. "/.weft"))
+  return setmetatable({ path = path }, {
+    __close = function()
+      host.remove_tree(path)
+    end,
+  })
 end
 
 --- Writes every file or none. Those that already hold the right bytes keep their dates.
@@ -79,7 +85,10 @@ function files.replace(folder, contents)
     end
   end
   for _, name in ipairs(changed) do
-    fail.unless("cannot write " .. name, os.rename(scratch.path .. "/" .. name, folder .. "/" .. name))
+    fail.unless(
+      "cannot write " .. name,
+      os.rename(scratch.path .. "/" .. name, folder .. "/" .. name)
+    )
   end
 end
 

@@ -3,6 +3,7 @@ local fail = require("weft.fail")
 local family = require("weft.family")
 local graph = require("weft.input.graph")
 local host = require("weft.host")
+local warp = require("weft.input.warp")
 
 local library = {}
 
@@ -50,12 +51,14 @@ local function add_kernel(lib, fn, kernel)
 end
 
 ---@param problem Problem
+---@param sample? Problem one that fits, if `problem` is a pattern
 ---@return table
-local function exact(problem)
+local function exact(problem, sample)
   return {
     signature = problem.signature,
     numbers = problem.numbers,
-    samples = { problem },
+    samples = { sample or problem },
+ warp = problem.warp,
     leading = 1,
   }
 end
@@ -83,14 +86,14 @@ local function add_family(lib, fn)
   end
 end
 
---- Refuses a C name that the runtime's headers already use.
+--- Refuses a C name that the runtime's headers or an earlier entry already use.
 ---@param where string
 ---@param symbols table<string, boolean>
 ---@param symbol string
 local function check_unused(where, symbols, symbol)
   if symbols[symbol] then
     fail.with(
-      "%s: the name %s belongs to Weft's runtime; rename the entry or the library",
+      "%s: the name %s is one that Weft uses; rename the entry or the library",
       where,
       symbol
     )
@@ -99,8 +102,9 @@ end
 
 ---@param name string
 ---@param entries Entry[]
+---@param derived? boolean whether the name is only a file's, such as "run", and so may give way
 ---@return Library
-function library.of(name, entries)
+function library.of(name, entries, derived)
   local lib, seen, symbols =
     { name = name, functions = {}, kernels = {}, by_signature = {} }, {}, {}
   for path, content in pairs(host.resources) do
@@ -109,6 +113,10 @@ function library.of(name, entries)
     do
       symbols[symbol] = true
     end
+  end
+  if derived and symbols["weft_" .. name] then
+    name = name .. "_kernels"
+    lib.name = name
   end
   check_unused("library " .. name, symbols, "weft_" .. name)
   for i, entry in ipairs(entries) do
@@ -122,9 +130,14 @@ function library.of(name, entries)
     lib.functions[i] = fn
     if spec.op == "graph" then
       fn.graph = graph.prepare(spec)
+      symbols[("weft_%s_%s_arena_size"):format(name, entry.name)] = true
       for _, step in ipairs(fn.graph.steps) do
         add_kernel(lib, fn, exact(step))
       end
+    elseif spec.op == "warp" then
+      local sample
+      fn.problem, sample = warp.lower(spec)
+      add_kernel(lib, fn, exact(fn.problem, sample))
     elseif spec.problem or not has_wildcard(spec) then
       fn.problem = spec.problem or fail.unless(spec.where, host.lower(spec))
       add_kernel(lib, fn, exact(fn.problem))

@@ -3,7 +3,7 @@
 #define WEFT_TESTS_SUPPORT_H
 
 #include <stdio.h>
-#include <weft/weft.h>
+#include <weft/warp.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -23,6 +23,7 @@ typedef struct buffer {
   size_t size;
 } buffer;
 
+buffer fenced(size_t bytes); /* zeros, from the start of a page */
 buffer guarded(rng *r, const weft_tensor *tensor);
 buffer twin(const buffer *original);
 void release(buffer *b);
@@ -62,5 +63,27 @@ int usable_isas(weft_isa isas[4]);
 /* Problem `i` of the generated test library, and the axes that its entry leaves open. */
 enum { LISTED_PROBLEMS = 120 };
 problem listed_problem(int i, unsigned *open);
+
+/* Problems of over 10 MB. The generated test library has these too. */
+enum { LARGE_PROBLEMS = 8 };
+problem large_problem(int i);
+
+/* Runs a plan whose output is dense at several addresses, whole and in parts. */
+bool right_at_every_alignment(const weft_plan *plan, const uint8_t *src, const uint8_t *expected,
+                              size_t bytes);
+
+weft_warp random_warp(rng *r);
+
+/* Runs a warp whose tensors lie in `buffers`: the source, the chroma and the output. */
+typedef bool warp_runner(const void *context, const weft_warp_args *args, const buffer *buffers);
+
+/* Draws matrices, options and strided tensors, runs, and judges by the accuracy contract. */
+bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context);
+bool warp_is_right(rng *r, const weft_warp *warp, const weft_search *search, weft_choice *choice);
+
+/* Warp `i` of the generated test library. Every fourth leaves the source's sides open. */
+enum { LISTED_WARPS = 20 };
+weft_warp listed_warp(int i);
+void print_warp(FILE *file, const weft_warp *warp, bool open);
 
 #endif

@@ -32,6 +32,7 @@ local function element(b, key, args, put)
   local piece = key.width
   local last = args.width and args.width - piece or "width - " .. piece
   if key.a == LOOP and (args.width or math.huge) > UNROLLED_PIECES * piece then
+    ---@type Holes
     local holes = { piece = piece, unit = key.kind == "fill" and 8 or 1 }
     for _, hole in ipairs({ { "first", 0 }, { "middle", "x" }, { "last", last } }) do
       put(hole[2])
@@ -53,11 +54,13 @@ function tiles.copy(b, key, args)
     return text.template("tile/memcpy.c", {})
   end
   local body = {}
-  if key.a == TWO and key.width == 32 and args.width and b.target.vector == 64 then -- one masked move
+  if key.a == TWO and key.width == 32 and args.width and b.target.vector == 64 then
+    -- One masked move.
     b.target.store(b, "d", b:load(64, { "s" }, {}, args.width), args.width)
     return text.template("tile/copy.c", { body = b:take(), unroll = "WEFT_UNROLL" })
   elseif key.a == LOOP and key.vector > 0 and args.stream ~= 0 then
-    b.target.stream(b, "d + x", b:load(16, { "s + x" }, {}))
+    -- The builder reuses a load that reads the same, so this loop's counter is not the next one's.
+    b.target.stream(b, "d + at", b:load(16, { "s + at" }, {}))
     body[1] = text.template("tile/streamed_element.c", { body = b:take() })
   end
   local pieces = element(b, key, args, function(offset)
@@ -68,7 +71,10 @@ function tiles.copy(b, key, args)
     end
   end)
   body[#body + 1] = text.fill("${pieces}\n", { pieces = pieces })
-  return text.template("tile/copy.c", { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" })
+  return text.template(
+    "tile/copy.c",
+    { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" }
+  )
 end
 
 function tiles.fill(b, key, args)
@@ -79,11 +85,15 @@ function tiles.fill(b, key, args)
       b.target.store(b, plus("d", offset), fill_value(b, key.width), key.width)
     end
   end)
-  return text.template("tile/fill.c", { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" })
+  return text.template(
+    "tile/fill.c",
+    { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" }
+  )
 end
 
 tiles["repeat"] = function(b, key)
   local size, target = key.vector, b.target
+  ---@type Holes
   local holes = { vector = size, second = ("weft_to_aligned(d, %d, width) * width"):format(size) }
   local first = b:load(key.width, { "s" }, {})
   local body = target.splat(b, size, first)
@@ -95,7 +105,11 @@ tiles["repeat"] = function(b, key)
     tail = target.lookup(b, nil, both, b:load(size, { "index + " .. size }, {}))
     holes.second = "step"
   end
-  for _, hole in ipairs({ { "first", "d", body }, { "middle", "d + x", body }, { "last", "d + last", tail } }) do
+  for _, hole in ipairs({
+    { "first", "d", body },
+    { "middle", "d + x", body },
+    { "last", "d + last", tail },
+  }) do
     target.store(b, hole[2], hole[3], size)
     holes[hole[1]] = b:take()
   end
@@ -129,7 +143,12 @@ local function unroll_block(b, key, args)
       values[#values + 1] = b:load(size, adjacent and { addresses[1] } or addresses, labels)
       lookup = lookup + 1
     end
-    b.target.store(b, plus("d", math.min(x, args.block - size)), b:gather(Builder.index(values), want), size)
+    b.target.store(
+      b,
+      plus("d", math.min(x, args.block - size)),
+      b:gather(Builder.index(values), want),
+      size
+    )
   end
 end
 
@@ -164,15 +183,30 @@ function tiles.shuffle(b, key, args)
   if args.index then
     unroll_block(b, key, args)
   elseif key.b == 0 then
-    b.target.store(b, ("d + weft_min(x, block - %d)"):format(size), look_up(b, key, 0, window, index), size)
-    b:statement(text.template("tile/lookups.c", { vector = size, windows = key.a * size // b.target.reach(size), bytes = key.a * size, body = b:take() }))
+    b.target.store(
+      b,
+      ("d + weft_min(x, block - %d)"):format(size),
+      look_up(b, key, 0, window, index),
+      size
+    )
+    b:statement(text.template("tile/lookups.c", {
+      vector = size,
+      windows = key.a * size // b.target.reach(size),
+      bytes = key.a * size,
+      body = b:take(),
+    }))
   else
     for i = 0, key.a * key.b <= size // 4 and key.a * key.b - 1 or -1 do -- these fit in registers
       b:name(index(i))
     end
     setup = table.concat(b:take(), "\n") .. "\n"
     for i = 0, key.b - 1 do
-      b.target.store(b, plus("d", i < key.b - 1 and i * size or "block - " .. size), look_up(b, key, i * key.a, window, index), size)
+      b.target.store(
+        b,
+        plus("d", i < key.b - 1 and i * size or "block - " .. size),
+        look_up(b, key, i * key.a, window, index),
+        size
+      )
     end
   end
   return setup .. text.template("tile/steps.c", { step = "band", unroll = "", body = b:take() })
@@ -183,7 +217,8 @@ function tiles.interleave(b, key, args)
   local name, pointer = joins and "src_rows" or "dst_rows", joins and "s" or "d"
   local locals = {}
   local function row(i)
-    if not args[name] and key.a <= 8 then -- a store could change the table, for all the compiler knows
+    -- A store could change the table, for all the compiler knows.
+    if not args[name] and key.a <= 8 then
       locals[i + 1] = ("const int64_t row%d = %s[%d];"):format(i, name, i)
       return plus(pointer, "row" .. i)
     end
@@ -195,10 +230,22 @@ function tiles.interleave(b, key, args)
   zip.build(b, key, joins and row or joined, joins and joined or row)
   local step = size // key.width
   local few = key.a * ((args.inner or math.huge) / step) <= 12
-  table.insert(locals, text.template("tile/steps.c", { step = step, unroll = few and "WEFT_UNROLL" or "", body = b:take() }))
+  table.insert(
+    locals,
+    text.template(
+      "tile/steps.c",
+      { step = step, unroll = few and "WEFT_UNROLL" or "", body = b:take() }
+    )
+  )
   return table.concat(locals, "\n")
 end
 tiles.deinterleave = tiles.interleave
+
+---@class Rows
+---@field block string
+---@field tile string
+---@field table? string
+---@field row fun(i: integer|string): integer|string
 
 --- How a transpose finds the rows of one side: by a stride if they are known to be evenly spaced,
 --- and otherwise through a table.
@@ -206,38 +253,61 @@ tiles.deinterleave = tiles.interleave
 ---@param name string of the table
 ---@param cursor string the block's
 ---@param at string the tile's position in the block
----@return {block: string, tile: string, table: string?, row: fun(i: integer|string): integer|string}
+---@return Rows
 local function rows_of(rows, name, cursor, at)
   local stride = rows and rows[2]
   for i, offset in ipairs(rows or {}) do
-    stride = offset == (i - 1) * rows[2] and stride or nil
+    stride = stride and offset == (i - 1) * stride and stride or nil
   end
   if stride then
-    return { block = ("%s.at * %d"):format(cursor, stride), tile = ("%s * %d + "):format(at, stride),
-      row = function(i) return math.type(i) and i * stride or ("(%s) * %d"):format(i, stride) end }
+    return {
+      block = ("%s.at * %d"):format(cursor, stride),
+      tile = ("%s * %d + "):format(at, stride),
+      row = function(i)
+        return math.type(i) and i * stride or ("(%s) * %d"):format(i, stride)
+      end,
+    }
   end
   local alias = name == "src_rows" and "from" or "to"
-  return { block = cursor .. ".base", tile = "", table = ("const int64_t *%s = %s + %s.phase + %s;"):format(alias, name, cursor, at),
-    row = function(i) return ("%s[%s]"):format(alias, i) end }
+  return {
+    block = cursor .. ".base",
+    tile = "",
+    table = ("const int64_t *%s = %s + %s.phase + %s;"):format(alias, name, cursor, at),
+    row = function(i)
+      return ("%s[%s]"):format(alias, i)
+    end,
+  }
 end
 
 function tiles.transpose(b, key, args)
-  local from, to = rows_of(args.src_rows, "src_rows", "top", "row"), rows_of(args.dst_rows, "dst_rows", "left", "col")
-  local stores = transpose.build(b, key, function(row) return plus("s", from.row(row)) end)
+  local from, to =
+    rows_of(args.src_rows, "src_rows", "top", "row"),
+    rows_of(args.dst_rows, "dst_rows", "left", "col")
+  local stores = transpose.build(b, key, function(row)
+    return plus("s", from.row(row))
+  end)
   local function store_all(store)
     for _, each in ipairs(stores) do
       store(b, plus(plus("d", to.row(each.col)), each.offset), each.value, each.bytes)
     end
     return b:take()
   end
-  local holes = { rows = key.a, cols = key.b, top = from.block, left = to.block, row = from.tile, col = to.tile,
-    tables = { from.table or to.table, from.table and to.table } }
+  local holes = {
+    rows = key.a,
+    cols = key.b,
+    top = from.block,
+    left = to.block,
+    row = from.tile,
+    col = to.tile,
+    tables = { from.table or to.table, from.table and to.table },
+  }
   if key.kind == "stream" then
     for _, each in ipairs(stores) do
       b:name(each.value)
     end
     holes.below, holes.here = from.row("depth + i"), from.row("i")
-    holes.load, holes.stream, holes.store = b:take(), store_all(b.target.stream), store_all(b.target.store)
+    holes.load, holes.stream, holes.store =
+      b:take(), store_all(b.target.stream), store_all(b.target.store)
     holes.body = text.template("tile/streamed_tile.c", holes)
   else
     holes.body = store_all(b.target.store)

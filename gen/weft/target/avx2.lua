@@ -1,6 +1,7 @@
 --- AVX2, in registers of 16 and 32 bytes. Byte shuffles stay within a 16-byte lane.
 local Builder = require("weft.vector.builder")
 local portable = require("weft.target.portable")
+local text = require("weft.text")
 
 ---@class Avx2: Target
 local avx2 = {
@@ -28,6 +29,19 @@ function avx2.constant(b, grain, items)
   return avx2.load(b, grain * #items, b:array(grain, items), grain * #items)
 end
 
+---@param name string
+---@param size integer
+---@return string
+function avx2.x86_lanes(name, size)
+  local holes = { vector = text.template("lanes/vector.h", {}), mm = spell(size, "@"), raw = avx2.type(size), half = avx2.type(size // 2),
+    first_bytes = ("0, 0x04040404, 0x08080808, 0x0c0c0c0c"):rep(size // 16, ", ") }
+  return text.template("lanes/" .. name .. ".h", { x86 = text.template("lanes/x86.h", holes) })
+end
+
+function avx2.lanes()
+  return avx2.x86_lanes("avx2", 32)
+end
+
 function avx2.type(size)
   return size < 16 and portable.type(size) or spell(size, "__m#i")
 end
@@ -42,7 +56,11 @@ function avx2.load(b, size, address, count)
   elseif count == size then
     return b:op(size, spell(size, "@_loadu_si#((const void *)(%s))"):format(address))
   elseif count > 16 then
-    return avx2.join(b, avx2.load(b, 16, address, 16), avx2.load(b, 16, address .. " + 16", count - 16))
+    return avx2.join(
+      b,
+      avx2.load(b, 16, address, 16),
+      avx2.load(b, 16, address .. " + 16", count - 16)
+    )
   elseif count == 12 then
     local last = portable.load(b, 4, address .. " + 8", 4)
     return b:op(16, "_mm_insert_epi32(%s, (int)%s, 2)", avx2.load(b, 16, address, 8), last)
@@ -56,8 +74,10 @@ function avx2.store(b, address, value, count)
     portable.store(b, address, value, count)
   elseif count == value.size then
     b:statement(spell(count, "@_storeu_si#((void *)(%s), %%s);"):format(address), value)
+  elseif value.size == 32 and count <= 16 then
+    avx2.store(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value), count)
   elseif count > 16 then
-    avx2.store(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value), 16)
+    avx2.store(b, address, value, 16)
     avx2.store(b, address .. " + 16", b:op(16, "_mm256_extracti128_si256(%s, 1)", value), count - 16)
   else
     if count >= 8 then
@@ -77,7 +97,11 @@ end
 function avx2.splat(b, size, scalar)
   local bits = 8 * scalar.size
   local suffix = bits == 64 and size < 64 and "x" or ""
-  return b:op(size, spell(size, ("@_set1_epi%d%s((int%d_t)%%s)"):format(bits, suffix, bits)), scalar)
+  return b:op(
+    size,
+    spell(size, ("@_set1_epi%d%s((int%d_t)%%s)"):format(bits, suffix, bits)),
+    scalar
+  )
 end
 
 function avx2.join(b, low, high)
@@ -85,7 +109,12 @@ function avx2.join(b, low, high)
 end
 
 function avx2.zip(b, x, y, grain, high)
-  return b:op(x.size, spell(x.size, ("@_unpack%s_epi%d(%%s, %%s)"):format(high and "hi" or "lo", 8 * grain)), x, y)
+  return b:op(
+    x.size,
+    spell(x.size, ("@_unpack%s_epi%d(%%s, %%s)"):format(high and "hi" or "lo", 8 * grain)),
+    x,
+    y
+  )
 end
 
 ---@param b Builder
@@ -93,7 +122,9 @@ end
 ---@param pattern Labels
 ---@return Value
 local function shuffle_lanes(b, x, pattern)
-  if Builder.follows(pattern, function(p) return p end) then
+  if Builder.follows(pattern, function(p)
+    return p
+  end) then
     return x
   end
   local index = {}
@@ -153,19 +184,25 @@ end
 function avx2.permute2(b, x, y, pattern)
   local lanes = Builder.coarsen(pattern, 16)
   if lanes then
-    return b:op(32, ("_mm256_permute2x128_si256(%%s, %%s, 0x%d%d)"):format(lanes[2], lanes[1]), x, y)
+    return b:op(
+      32,
+      ("_mm256_permute2x128_si256(%%s, %%s, 0x%d%d)"):format(lanes[2], lanes[1]),
+      x,
+      y
+    )
   end
   local words, count = Builder.coarsen(pattern, 4), x.size // 4
-  for i, word in ipairs(words or {}) do -- each lane takes two words of x and the same way two of y
+  if not words then
+    return nil
+  end
+  for i, word in ipairs(words) do -- each lane takes two words of x and the same way two of y
     if word ~= (i - 1) % 4 // 2 * count + (i - 1) // 4 * 4 + words[(i - 1) % 4 + 1] % 4 then
       return nil
     end
   end
-  if words then
-    local control = words[1] % 4 | words[2] % 4 << 2 | words[3] % 4 << 4 | words[4] % 4 << 6
-    local code = "@_castps_si#(@_shuffle_ps(@_castsi#_ps(%s), @_castsi#_ps(%s), " .. control .. "))"
-    return b:op(x.size, spell(x.size, code), x, y)
-  end
+  local control = words[1] % 4 | words[2] % 4 << 2 | words[3] % 4 << 4 | words[4] % 4 << 6
+  local code = "@_castps_si#(@_shuffle_ps(@_castsi#_ps(%s), @_castsi#_ps(%s), " .. control .. "))"
+  return b:op(x.size, spell(x.size, code), x, y)
 end
 
 --- One bit for each unit that takes `y`, or nil if a unit is split.
@@ -175,7 +212,7 @@ end
 function avx2.mask(takes_y, grain)
   local bits = 0
   for p, taken in ipairs(takes_y) do
-    if not taken ~= not takes_y[(p - 1) // grain * grain + 1] then
+    if (taken == false) ~= (takes_y[(p - 1) // grain * grain + 1] == false) then
       return nil
     end
     bits = bits | (taken and 1 << (p - 1) // grain or 0)
@@ -199,7 +236,8 @@ end
 
 function avx2.lookup(b, base, window, index)
   local found = b:op(window.size, spell(window.size, "@_shuffle_epi8(%s, %s)"), window, index)
-  return base and b:op(base.size, spell(base.size, "@_blendv_epi8(%s, %s, %s)"), found, base, index) or found
+  return base and b:op(base.size, spell(base.size, "@_blendv_epi8(%s, %s, %s)"), found, base, index)
+    or found
 end
 
 return avx2

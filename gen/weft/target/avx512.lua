@@ -3,7 +3,14 @@ local Builder = require("weft.vector.builder")
 local avx2 = require("weft.target.avx2")
 
 ---@class Avx512: Avx2
-local avx512 = setmetatable({ name = "avx512", vector = 64, attribute = "WEFT_AVX512 " }, { __index = avx2 })
+local avx512 = setmetatable(
+  { name = "avx512", vector = 64, attribute = "WEFT_AVX512 " },
+  { __index = avx2 }
+)
+
+function avx512.lanes()
+  return avx2.x86_lanes("avx512", 64)
+end
 
 function avx512.reach(size)
   return size == 64 and 64 or 16
@@ -19,7 +26,7 @@ end
 function avx512.store(b, address, value, count)
   if value.size < 64 or count == value.size then
     return avx2.store(b, address, value, count)
-  elseif count == 32 then
+  elseif count == 16 or count == 32 then
     return avx2.store(b, address, b:op(32, "_mm512_castsi512_si256(%s)", value), count)
   end
   b:statement(("_mm512_mask_storeu_epi8(%s, 0x%x, %%s);"):format(address, (1 << count) - 1), value)
@@ -77,7 +84,9 @@ function avx512.lookup(b, base, window, index)
     return avx2.lookup(b, base, window, index)
   end
   local found = b:op(64, "_mm512_permutexvar_epi8(%s, %s)", index, window)
-  return base and b:op(64, "_mm512_mask_blend_epi8(_mm512_movepi8_mask(%s), %s, %s)", index, found, base) or found
+  return base
+      and b:op(64, "_mm512_mask_blend_epi8(_mm512_movepi8_mask(%s), %s, %s)", index, found, base)
+    or found
 end
 
 return avx512

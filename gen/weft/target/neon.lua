@@ -1,6 +1,7 @@
 --- NEON on little-endian AArch64.
 local Builder = require("weft.vector.builder")
 local portable = require("weft.target.portable")
+local text = require("weft.text")
 
 ---@class Neon: Target
 local neon = {
@@ -28,7 +29,12 @@ end
 ---@return Value
 local function in_units(b, name, grain, x, y)
   local operand = cast("%s", 1, grain)
-  return b:op(16, cast(("%s_u%d(%s, %s)"):format(name, 8 * grain, operand, operand), grain, 1), x, y)
+  return b:op(
+    16,
+    cast(("%s_u%d(%s, %s)"):format(name, 8 * grain, operand, operand), grain, 1),
+    x,
+    y
+  )
 end
 
 ---@param b Builder
@@ -36,6 +42,10 @@ end
 ---@return Value
 local function index_of(b, pattern)
   return neon.load(b, 16, b:array(1, assert(Builder.coarsen(pattern, 1))), 16)
+end
+
+function neon.lanes()
+  return text.template("lanes/neon.h", { vector = text.template("lanes/vector.h", {}) })
 end
 
 function neon.type(size)
@@ -68,7 +78,8 @@ function neon.store(b, address, value, count)
       b:statement(("vst1_u8(%s, vget_low_u8(%%s));"):format(address), value)
     end
     if count % 8 == 4 then
-      local last = b:op(4, ("vgetq_lane_u32(%s, %d)"):format(cast("%s", 1, 4), count // 8 * 2), value)
+      local last =
+        b:op(4, ("vgetq_lane_u32(%s, %d)"):format(cast("%s", 1, 4), count // 8 * 2), value)
       portable.store(b, count == 4 and address or address .. " + 8", last, 4)
     end
   end
@@ -94,7 +105,11 @@ end
 function neon.permute2(b, x, y, pattern)
   for _, grain in ipairs({ 4, 2, 1 }) do
     for odd = 0, 1 do
-      if Builder.follows(pattern, function(p) return (p // grain * 2 + odd) * grain + p % grain end) then
+      if
+        Builder.follows(pattern, function(p)
+          return (p // grain * 2 + odd) * grain + p % grain
+        end)
+      then
         return in_units(b, ("vuzp%dq"):format(odd + 1), grain, x, y)
       end
     end
