@@ -23,6 +23,7 @@ include(GNUInstallDirs)
 include(cmake/WeftKernels.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(runtime/opencl)
 if(WEFT_GENERATOR)
   add_executable(Weft::generator IMPORTED GLOBAL)
   set_target_properties(Weft::generator PROPERTIES IMPORTED_LOCATION "${WEFT_GENERATOR}")

@@ -1,6 +1,7 @@
-# Script: writes OUTPUT, a C file that holds each "name=path" in the list file FILES.
+# Script: writes OUTPUT, a C file that holds each "name=path" in the list file FILES, as an
+# array of TYPE that HEADER declares.
 file(STRINGS "${FILES}" entries ENCODING UTF-8)
-set(arrays "#include \"host.h\"\n")
+set(arrays "#include \"${HEADER}\"\n")
 set(rows "")
 set(count 0)
 foreach(entry IN LISTS entries)
@@ -12,4 +13,4 @@ foreach(entry IN LISTS entries)
   string(APPEND arrays "static const unsigned char file${count}[] = {${bytes}0};\n")
   string(APPEND rows "  {\"${name}\", file${count}, sizeof file${count} - 1},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "${arrays}const host_resource host_resources[] = {\n${rows}  {0},\n};\n")
+file(WRITE "${OUTPUT}" "${arrays}const ${TYPE} ${TYPE}s[] = {\n${rows}  {0},\n};\n")

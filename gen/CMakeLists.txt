@@ -23,7 +23,7 @@ endforeach()
 file(GENERATE OUTPUT resources.txt CONTENT "${listing}")
 add_custom_command(
   OUTPUT resources.c
-  COMMAND "${CMAKE_COMMAND}" -DFILES=resources.txt -DOUTPUT=resources.c
+  COMMAND "${CMAKE_COMMAND}" -DFILES=resources.txt -DOUTPUT=resources.c -DHEADER=host.h -DTYPE=host_resource
           -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
   DEPENDS ${paths} "${CMAKE_CURRENT_BINARY_DIR}/resources.txt" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
   VERBATIM)

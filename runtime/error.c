@@ -32,6 +32,9 @@ const char *weft_status_text(weft_status status) {
   case WEFT_NO_KERNEL: return "no table has a kernel for this problem";
   case WEFT_NO_MEMORY: return "out of memory";
   case WEFT_WRONG_TABLE: return "a table was generated for another version of the runtime";
+  case WEFT_NO_DEVICE: return "there is no such device";
+  case WEFT_BUILD_FAILED: return "the device's compiler refused a program";
+  case WEFT_DEVICE_FAILED: return "the device's driver gave an error";
   }
   return "unknown status";
 }

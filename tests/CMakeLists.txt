@@ -31,3 +31,5 @@ target_link_libraries(suites PRIVATE sample support Threads::Threads ${CRITERION
 target_link_options(suites PRIVATE
                     "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free")
 add_test(NAME suites COMMAND suites)
+
+add_subdirectory(opencl)
