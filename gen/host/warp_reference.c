@@ -62,6 +62,7 @@ typedef struct element {
   const weft_warp_args *args;
   int64_t image, channel; /* of the source */
   double value, scale, bias, tolerance;
+  bool in_f32;
 } element;
 
 static double sample_colour(const element *e, double u, double v) {
@@ -109,12 +110,19 @@ static bool is_close(const element *e, double found, double expected, double loo
   return fabs(found - expected) <= e->tolerance * looser + rounding;
 }
 
+/* How far the terms of a position, and its share of those of w, pass 2,048. */
+static double excess(const float *m, double x, double y, double u, double v, double w) {
+  double sizes[3];
+  for (ptrdiff_t i = 0; i < 3; i++) sizes[i] = (fabs(m[3 * i] * x) + fabs(m[3 * i + 1] * y) + fabsf(m[3 * i + 2])) / fabs(w);
+  return fmax(fmax(fmax(sizes[0], sizes[1]), fmax(fabs(u), fabs(v)) * sizes[2]) / 2048, 1);
+}
+
 /* Near a tie or the transparent limit, a position a little to any side is right too. */
 static bool judge(const element *e, const float *m, double x, double y, double found, double before, double *expected) {
   const double w = m[6] * x + m[7] * y + m[8];
   const double u = e->warp->clip_horizon && w <= 0 ? NAN : (m[0] * x + m[1] * y + m[2]) / w, v = (m[3] * x + m[4] * y + m[5]) / w;
   const double step = fmax(hypot(m[0] - u * m[6], m[3] - v * m[6]), hypot(m[1] - u * m[7], m[4] - v * m[7])) / fabs(w);
-  const double looser = isfinite(u) && isfinite(v) ? fmax(step / 8, 1) : 1, nudge = looser / 500;
+  const double looser = isfinite(u) && isfinite(v) ? fmax(step / 8, 1) * (e->in_f32 ? excess(m, x, y, u, v, w) : 1) : 1, nudge = looser / 500;
   const bool jumps = e->warp->interpolation == WEFT_NEAREST || e->warp->border == WEFT_TRANSPARENT;
   for (int side = 0; side < (jumps ? 9 : 1); side++) {
     const int across = (side + 1) % 3 - 1, down = (side / 3 + 1) % 3 - 1;
@@ -130,7 +138,7 @@ static double number(weft_numbers numbers, int64_t channel, double fallback) {
   return numbers.count ? numbers.at[channel % numbers.count] : fallback;
 }
 
-reference_verdict reference_judge(const weft_warp *warp, const weft_warp_args *args, const void *before, double largest) {
+reference_verdict reference_judge(const weft_warp *warp, const weft_warp_args *args, const void *before, double largest, bool in_f32) {
   const weft_image *dst = &warp->dst;
   const weft_rect window = args->window.width ? args->window : (weft_rect){0, 0, dst->width, dst->height};
   const int64_t total = (args->count ? args->count : 1) * dst->height * dst->width * dst->channels;
@@ -138,7 +146,7 @@ reference_verdict reference_judge(const weft_warp *warp, const weft_warp_args *a
   for (int64_t i = 0; i < total; i++) {
     const int64_t pixel = i / dst->channels, at[] = {pixel / dst->width / dst->height, pixel / dst->width % dst->height, pixel % dst->width, i % dst->channels};
     element e = {warp, args, args->index ? args->index[at[0]] : args->images > 1 ? at[0] : 0, args->channels ? args->channels[at[3]] : at[3],
-        .scale = number(args->scale, at[3], 1), .bias = number(args->bias, at[3], 0)};
+        .scale = number(args->scale, at[3], 1), .bias = number(args->bias, at[3], 0), .in_f32 = in_f32};
     e.value = number(args->value, e.channel, 0);
     e.tolerance = fabs(e.scale) * largest / 1000;
     const int64_t place = offset(dst, args->dst_pitch.all, at), x = at[2] - window.x, y = at[1] - window.y;

@@ -150,7 +150,7 @@ static bool is_right(warp_trial *t) {
   for (int tilted = 0; tilted < 2; tilted++) {
     if (tilted) m[1] = m[0] / 16, m[3] = -m[4] / 32, m[6] = 0.03F / (float)dst->width, m[7] = 0.05F / (float)dst->height;
     memcpy(t->memory[2], t->memory[3], (size_t)t->strides[2][0]);
-    if (weft_run_warp(t->plan, &t->args, NULL) != WEFT_OK || reference_judge(&t->warp, &t->args, t->memory[3], 256).wrong) return false;
+    if (weft_run_warp(t->plan, &t->args, NULL) != WEFT_OK || reference_judge(&t->warp, &t->args, t->memory[3], 256, false).wrong) return false;
   }
   return true;
 }

@@ -37,7 +37,7 @@ static void launch_lines(weft_launch *launch, const char *const *parts, const we
 
 /* The block is every axis that lies within one step of `line`, on either side. */
 static bool try_zip_along(weft_launch *launch, weft_move move, int64_t word, int line) {
-  static const char *const parts[] = {"fold", "axes", "lines", "zip", NULL};
+  static const char *const parts[] = {"index", "fold", "axes", "lines", "zip", NULL};
   const weft_axis along = move.axes[line];
   if (weft_padded(&along) || along.extent < ZIP_LEAST || !along.src ||
       weft_max(weft_abs(along.src), along.dst) > ZIP_STRIDE)
@@ -80,7 +80,7 @@ static int64_t lanes_for(int64_t width, int64_t shortest) {
 }
 
 static bool try_transpose(weft_launch *launch, weft_move move) {
-  static const char *const parts[] = {"fold", "axes", "lines", "bytes", "transpose", NULL};
+  static const char *const parts[] = {"index", "fold", "axes", "lines", "bytes", "transpose", NULL};
   static const char *const lane_types[] = {
       [1] = "uchar", [2] = "ushort", [3] = "uint", [4] = "uint", [8] = "ulong"};
   const int64_t width = move.width;
@@ -109,7 +109,7 @@ static bool try_transpose(weft_launch *launch, weft_move move) {
 }
 
 void weft_launch_cpu_move(weft_launch *launch, const weft_move *move) {
-  static const char *const parts[] = {"fold", "axes", "lines", "bytes", "rows", NULL};
+  static const char *const parts[] = {"index", "fold", "axes", "lines", "bytes", "rows", NULL};
   if (try_zip(launch, *move) || try_transpose(launch, *move)) return;
   weft_move rows = *move;
   if (!rows.rank || rows.width > TASK_BYTES) {

@@ -74,7 +74,7 @@ static int64_t product(const int64_t *numbers, int count) {
 
 static void launch_gather(weft_launch *launch, const weft_move *move, int64_t word, int64_t group,
                           int64_t align) {
-  static const char *const parts[] = {"fold", "axes", "gather", NULL};
+  static const char *const parts[] = {"index", "fold", "axes", "gather", NULL};
   int64_t totals[WEFT_MAX_AXES + 1];
   for (int k = 0; k < move->rank; k++) totals[k] = weft_total(&move->axes[k]);
   side s = side_of(move, totals, false);
@@ -114,7 +114,7 @@ static void grow_tile(const side *src, const side *dst, int64_t most) {
 
 static void launch_tile(weft_launch *launch, const weft_move *move, int64_t word, int64_t group,
                         int64_t align) {
-  static const char *const parts[] = {"fold", "axes", "tile", NULL};
+  static const char *const parts[] = {"index", "fold", "axes", "tile", NULL};
   int64_t steps[WEFT_MAX_AXES + 1] = {0}, slots[WEFT_MAX_AXES + 1], tile = 1, tiles = 1;
   for (int k = 0; k < move->rank; k++) steps[k] = 1;
   const side src = side_of(move, steps, true), dst = side_of(move, steps, false);

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+const char *const weft_border_macros[] = {"CONSTANT", "EDGE", "REFLECT", "SYMMETRIC", "WRAP", "TRANSPARENT"};
+
 static WEFT_SAYS void put(weft_launch *launch, const char *format, ...) {
   const size_t room = sizeof launch->macros - launch->length;
   va_list args;
@@ -46,7 +48,6 @@ void weft_define_index(weft_launch *launch, int64_t most) {
 }
 
 void weft_define_axes(weft_launch *launch, const weft_move *move, int64_t word) {
-  static const char *const borders[] = {"CONSTANT", "EDGE", "REFLECT", "SYMMETRIC", "WRAP"};
   const weft_range src = weft_src_range(move), dst = weft_dst_range(move);
   weft_define_index(launch, weft_max(src.high - src.low, dst.high - dst.low) * word);
   weft_define_type(launch, "WORD", word);
@@ -57,7 +58,7 @@ void weft_define_axes(weft_launch *launch, const weft_move *move, int64_t word) 
   for (int k = 0; k < move->rank; k++) {
     const weft_axis *a = &move->axes[k];
     put(launch, "%s \\\n  {%" PRId64 ", %" PRId64 ", %" PRId64 ", %s, %" PRId64 ", %" PRId64 "}",
-        k ? "," : "", a->extent, a->src, a->dst, borders[a->border], a->before, a->after);
+        k ? "," : "", a->extent, a->src, a->dst, weft_border_macros[a->border], a->before, a->after);
   }
   put(launch, "\n");
 }

@@ -5,6 +5,8 @@
 
 #include "../move.h"
 
+#include <weft/warp.h>
+
 /* No load or store needs more alignment than this. */
 #define WEFT_MOST_ALIGN 16
 
@@ -29,6 +31,13 @@ void weft_launch_move(weft_launch *launch, const weft_move *move, weft_device_tr
 void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, int64_t group, int64_t align);
 void weft_launch_cpu_move(weft_launch *launch, const weft_move *move);
 
+/* Schedules one output of a checked warp that writes something. A `dense` one needs pixels side by
+ * side, and all its strides and addresses aligned: the source's to `align`, the output's to a cell. */
+void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_traits device, bool dense);
+
+/* The stride between pixels that lie side by side. */
+int64_t weft_dense_pixel(const weft_image *image);
+
 /* The largest power of two, up to `most`, that divides `bytes`. */
 static inline int64_t weft_alignment(int64_t bytes, int64_t most) {
   return (bytes | most) & -(bytes | most);
@@ -41,6 +50,9 @@ static inline int64_t weft_ceil_div(int64_t a, int64_t b) {
 /* `parts` starts with the files that the program needs and ends with its own. */
 void weft_start_launch(weft_launch *launch, const char *const *parts, int64_t groups,
                        int64_t group);
+
+/* The borders as fold.cl names them. */
+extern const char *const weft_border_macros[];
 
 void weft_define(weft_launch *launch, const char *name, int64_t value);
 void weft_define_list(weft_launch *launch, const char *name, const int64_t *values, int count);

@@ -107,10 +107,4 @@ weft_status weft_cl_round_trip(weft_cl *cl, weft_cl_operand *operands, const voi
                                int count, bool overwritten, weft_cl_enqueue_fn *enqueue, void *job,
                                weft_error *error);
 
-/* move.c */
-
-/* Plans a canonical move, and builds for tensors that start `skew` past a multiple of 16. */
-weft_status weft_cl_plan_canonical(weft_cl_plan **plan, weft_cl *cl, const weft_move *move,
-                                   int64_t src_skew, int64_t dst_skew, weft_error *error);
-
 #endif

@@ -1,19 +1,5 @@
 /* Plans and enqueues a move. */
-#include "device.h"
-
-/* One for each power of two up to WEFT_MOST_ALIGN. */
-enum { MOST_KERNELS = 5 };
-
-struct weft_cl_plan {
-  weft_cl *cl;
-  weft_move move;
-  weft_range src_range;
-  const char *program;
-
-  pthread_mutex_t lock; /* guards the kernels and their arguments */
-  weft_cl_kernel kernels[MOST_KERNELS]; /* by falling need of alignment */
-  int kernel_count;
-};
+#include "plan.h"
 
 /* The best kernel for tensors at these offsets, built now if none so far can run there. */
 static weft_status kernel_for(weft_cl_plan *plan, int64_t src, int64_t dst,
@@ -27,27 +13,19 @@ static weft_status kernel_for(weft_cl_plan *plan, int64_t src, int64_t dst,
   }
   weft_launch launch;
   weft_launch_move(&launch, move, plan->cl->traits, align);
-  WEFT_TRY(weft_cl_build(plan->cl, &launch, &plan->kernels[plan->kernel_count], error));
-  if (!plan->kernel_count) plan->program = launch.program;
-  *kernel = &plan->kernels[plan->kernel_count++];
-  return WEFT_OK;
+  *kernel = &plan->kernels[plan->kernel_count];
+  return weft_cl_add_kernel(plan, &launch, error);
 }
 
 weft_status weft_cl_plan_canonical(weft_cl_plan **out, weft_cl *cl, const weft_move *move,
-                                   int64_t src_skew, int64_t dst_skew, weft_error *error) {
-  weft_cl_plan *plan = malloc(sizeof *plan);
+                                   int64_t src_offset, int64_t dst_offset, weft_error *error) {
+  weft_cl_plan *plan = weft_cl_new_plan(cl);
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
-  *plan = (weft_cl_plan){
-      .cl = cl, .move = *move, .src_range = weft_src_range(move), .program = "nothing"};
-  pthread_mutex_init(&plan->lock, NULL);
+  plan->move = *move;
+  plan->src_range = weft_src_range(move);
   const weft_cl_kernel *kernel;
-  const weft_status status =
-      move->width ? kernel_for(plan, src_skew, dst_skew, &kernel, error) : WEFT_OK;
-  if (status == WEFT_OK)
-    *out = plan;
-  else
-    weft_cl_plan_free(plan);
-  return status;
+  return weft_cl_finish_plan(
+      out, plan, move->width ? kernel_for(plan, src_offset, dst_offset, &kernel, error) : WEFT_OK);
 }
 
 weft_status weft_cl_plan_move(weft_cl_plan **plan, weft_cl *cl, const weft_op *op,
@@ -65,15 +43,9 @@ weft_status weft_cl_plan_move(weft_cl_plan **plan, weft_cl *cl, const weft_op *o
   return WEFT_OK;
 }
 
-void weft_cl_plan_free(weft_cl_plan *plan) {
-  if (!plan) return;
-  for (int i = 0; i < plan->kernel_count; i++) plan->cl->api.ReleaseKernel(plan->kernels[i].kernel);
-  pthread_mutex_destroy(&plan->lock);
-  free(plan);
-}
-
-const char *weft_cl_plan_program(const weft_cl_plan *plan) {
-  return plan->program;
+static weft_status check_plan(const weft_cl_plan *plan, weft_error *error) {
+  if (plan && plan->move.kind != WEFT_WARP_PROBLEM) return WEFT_OK;
+  return WEFT_REFUSE(error, "plan is %s", plan ? "a warp's" : "NULL");
 }
 
 static weft_status launch(weft_cl_plan *plan, weft_cl_address src, weft_cl_address dst,
@@ -90,7 +62,7 @@ static weft_status launch(weft_cl_plan *plan, weft_cl_address src, weft_cl_addre
 
 weft_status weft_cl_enqueue(weft_cl_plan *plan, weft_cl_address src, weft_cl_address dst,
                             const weft_cl_order *order, weft_error *error) {
-  if (!plan) return WEFT_REFUSE(error, "plan is NULL");
+  WEFT_TRY(check_plan(plan, error));
   if (!plan->move.width) return weft_cl_launch_nothing(plan->cl, order, error);
   const weft_cl_operand operands[] = {{"src", plan->src_range, src},
                                       {"dst", weft_dst_range(&plan->move), dst}};
@@ -108,7 +80,7 @@ static weft_status enqueue_operands(void *plan, const weft_cl_operand *operands,
 }
 
 weft_status weft_cl_run(weft_cl_plan *plan, const void *src, void *dst, weft_error *error) {
-  if (!plan) return WEFT_REFUSE(error, "plan is NULL");
+  WEFT_TRY(check_plan(plan, error));
   const weft_range range = weft_dst_range(&plan->move);
   weft_cl_operand operands[] = {{"src", plan->src_range, {0}}, {"dst", range, {0}}};
   return weft_cl_round_trip(plan->cl, operands, (const void *[]){src, dst}, WEFT_COUNT(operands),

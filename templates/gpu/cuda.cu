@@ -14,3 +14,8 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef long long s64;
 typedef unsigned long long u64;
+
+#define as_float __uint_as_float
+#define as_uint __float_as_uint
+#define half_to_float(x) __half2float(__ushort_as_half(x))
+#define float_to_half(x) __half_as_ushort(__float2half_rn(x))

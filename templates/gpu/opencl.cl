@@ -13,3 +13,13 @@ typedef ulong u64;
 
 #define PASTE(a, b) a##b
 #define VECTOR(type, lanes) PASTE(type, lanes)
+
+FUNCTION float half_to_float(ushort x) {
+  return vload_half(0, (const half *)&x);
+}
+
+FUNCTION ushort float_to_half(float x) {
+  ushort y;
+  vstore_half(x, 0, (half *)&y);
+  return y;
+}

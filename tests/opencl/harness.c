@@ -40,3 +40,36 @@ bool move_is_right_on(weft_cl *cl, rng *r, const problem *p, const char **progra
   weft_cl_plan_free(plan);
   return right;
 }
+
+typedef struct device_warp {
+  weft_cl *cl;
+  weft_cl_plan *plan;
+} device_warp;
+
+static bool run_on_device(const void *context, const weft_warp_args *args, const buffer *buffers) {
+  const device_warp *on = context;
+  const mirror src = upload(on->cl, &buffers[0], WEFT_CL_READ), chroma = upload(on->cl, &buffers[1], WEFT_CL_READ), dst = upload(on->cl, &buffers[2], WEFT_CL_UPDATE);
+  const weft_cl_warp_buffers at = {src.address, dst.address, chroma.address, {0}};
+  weft_error error;
+  const bool ran = weft_cl_enqueue_warp(on->plan, args, &at, NULL, &error) == WEFT_OK && weft_cl_on_host(dst.tensor, WEFT_CL_READ, NULL, &error) == WEFT_OK;
+  if (!ran) fprintf(stderr, "%s\n", error.message);
+  weft_cl_tensor_free(src.tensor);
+  weft_cl_tensor_free(chroma.tensor);
+  weft_cl_tensor_free(dst.tensor);
+  return ran;
+}
+
+bool warp_is_right_on(weft_cl *cl, rng *r, const weft_warp *warp) {
+  enum { RUNS = 6 }; /* a build costs far more than a run */
+  device_warp on = {cl, NULL};
+  weft_error error = {"it is outside the contract"};
+  bool right = weft_cl_plan_warp(&on.plan, cl, warp, &error) == WEFT_OK;
+  for (int i = 0; right && i < RUNS; i++) right = check_random_run(r, warp, run_on_device, &on, true);
+  if (!right) {
+    fprintf(stderr, "%s: ", error.message);
+    print_warp(stderr, warp, false);
+    fputs("\n", stderr);
+  }
+  weft_cl_plan_free(on.plan);
+  return right;
+}

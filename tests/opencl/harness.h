@@ -10,4 +10,6 @@
  * Explains a failure on stderr. `*program` is the plan's. */
 bool move_is_right_on(weft_cl *cl, rng *r, const problem *p, const char **program);
 
+bool warp_is_right_on(weft_cl *cl, rng *r, const weft_warp *warp);
+
 #endif

@@ -1,6 +1,6 @@
 /* Seeded random problems on an OpenCL device, with one kind of schedule.
  *
- * Usage: opencl_sweep gpu|cpu MOVES [SEED [DEVICE]] */
+ * Usage: opencl_sweep gpu|cpu MOVES WARPS [SEED [DEVICE]] */
 #include "harness.h"
 
 #include <stdlib.h>
@@ -27,15 +27,15 @@ static int number(int argc, char **argv, int place) {
 }
 
 int main(int argc, char **argv) {
-  if (argc < 3 || (strcmp(argv[1], "gpu") != 0 && strcmp(argv[1], "cpu") != 0)) {
-    fputs("usage: opencl_sweep gpu|cpu MOVES [SEED [DEVICE]]\n", stderr);
+  if (argc < 4 || (strcmp(argv[1], "gpu") != 0 && strcmp(argv[1], "cpu") != 0)) {
+    fputs("usage: opencl_sweep gpu|cpu MOVES WARPS [SEED [DEVICE]]\n", stderr);
     return 2;
   }
   const weft_cl_options options = {argv[1][0] == 'g' ? WEFT_CL_FOR_GPU : WEFT_CL_FOR_CPU, "", NULL};
-  const uint64_t seed = (uint64_t)number(argc, argv, 3) << 32;
+  const uint64_t seed = (uint64_t)number(argc, argv, 4) << 32;
   weft_cl *cl;
   weft_error error;
-  if (weft_cl_open(&cl, number(argc, argv, 4), &options, &error) != WEFT_OK) {
+  if (weft_cl_open(&cl, number(argc, argv, 5), &options, &error) != WEFT_OK) {
     fprintf(stderr, "%s\n", error.message);
     return 1;
   }
@@ -45,6 +45,11 @@ int main(int argc, char **argv) {
     const char *program;
     const bool right = move_is_right_on(cl, &r, &p, &program);
     tally(program, right);
+  }
+  for (int i = 0; i < number(argc, argv, 3); i++) {
+    rng r = {seed + (uint64_t)i};
+    const weft_warp warp = random_warp(&r);
+    tally("warp", warp_is_right_on(cl, &r, &warp));
   }
   weft_cl_close(cl);
   for (int i = 0; tallies[i].program; i++) printf("%d %s, ", tallies[i].runs, tallies[i].program);

@@ -128,7 +128,7 @@ static bool only_elements_changed(const weft_tensor *tensor, const buffer *after
   return memcmp(after->first, before->first, after->size) == 0;
 }
 
-bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context) {
+bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context, bool in_f32) {
   lists l;
   weft_warp_args args = random_args(r, warp, &l);
   const weft_image pairs = {WEFT_U8, WEFT_NHWC, (warp->src.height + 1) / 2, (warp->src.width + 1) / 2, 2};
@@ -140,7 +140,7 @@ bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const voi
   args.src = buffers[0].data, args.chroma = buffers[1].data, args.dst = buffers[2].data;
   bool right = run(context, &args, buffers);
   args.src_pitch.all = tensors[0].strides.at, args.chroma_pitch.all = tensors[1].strides.at, args.dst_pitch.all = tensors[2].strides.at;
-  const reference_verdict v = reference_judge(warp, &args, buffers[3].data, 256);
+  const reference_verdict v = reference_judge(warp, &args, buffers[3].data, 256, in_f32);
   if (v.wrong) {
     fprintf(stderr, "%d wrong: output %d, row %d, column %d, channel %d is %g, not %g, under", (int)v.wrong, (int)v.at[0], (int)v.at[1], (int)v.at[2], (int)v.at[3], v.found, v.expected);
     for (int i = 0; i < 9; i++) fprintf(stderr, " %.9g", l.matrices[v.at[0]][i]);
@@ -168,7 +168,7 @@ static bool run_on_cpu(const void *plan, const weft_warp_args *args, const buffe
 bool warp_is_right(rng *r, const weft_warp *warp, const weft_search *search, weft_choice *choice) {
   weft_plan *plan;
   if (weft_plan_warp(&plan, warp, search, NULL) != WEFT_OK) return false;
-  const bool right = check_random_run(r, warp, run_on_cpu, plan);
+  const bool right = check_random_run(r, warp, run_on_cpu, plan, false);
   char signature[200];
   weft_plan_signature(plan, signature, sizeof signature);
   *choice = weft_plan_choice(plan);

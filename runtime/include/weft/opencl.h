@@ -67,10 +67,11 @@ WEFT_API weft_cl_counts weft_cl_count(weft_cl *cl);
 
 typedef struct weft_cl_plan weft_cl_plan;
 
-/* As weft_plan_move. It builds a program, or reads one from the cache. */
+/* As weft_plan_move and weft_plan_warp. Each builds a program, or reads one from the cache. */
 WEFT_API weft_status weft_cl_plan_move(weft_cl_plan **plan, weft_cl *cl, const weft_op *op,
                                        const weft_tensor *src, const weft_tensor *dst,
                                        weft_error *error);
+WEFT_API weft_status weft_cl_plan_warp(weft_cl_plan **plan, weft_cl *cl, const weft_warp *warp, weft_error *error);
 WEFT_API void weft_cl_plan_free(weft_cl_plan *plan);
 
 /* A constant string that names the plan's program, such as "tile". */
@@ -95,9 +96,18 @@ typedef struct weft_cl_order {
 WEFT_API weft_status weft_cl_enqueue(weft_cl_plan *plan, weft_cl_address src, weft_cl_address dst,
                                      const weft_cl_order *order, weft_error *error);
 
-/* As weft_run, on host memory: uploads, runs, downloads and waits. Gaps in a strided destination
- * are written back as they were. */
+/* These stand for the pointers of the same names in weft_warp_args. */
+typedef struct weft_cl_warp_buffers {
+  weft_cl_address src, dst, chroma;
+  weft_cl_address matrices; /* with no buffer, those on the host are uploaded */
+} weft_cl_warp_buffers;
+
+/* As weft_cl_enqueue. The lists in `args` are on the host, and are copied before it returns. */
+WEFT_API weft_status weft_cl_enqueue_warp(weft_cl_plan *plan, const weft_warp_args *args, const weft_cl_warp_buffers *buffers, const weft_cl_order *order, weft_error *error);
+
+/* As weft_run and weft_run_warp, on host memory: each uploads, runs, downloads and waits. Gaps in a strided destination are written back as they were. */
 WEFT_API weft_status weft_cl_run(weft_cl_plan *plan, const void *src, void *dst, weft_error *error);
+WEFT_API weft_status weft_cl_run_warp(weft_cl_plan *plan, const weft_warp_args *args, weft_error *error);
 
 /* Tensors: bytes with a copy on each side, and a record of which is newer. Use each from one
  * thread at a time. */
@@ -128,7 +138,7 @@ WEFT_API weft_status weft_cl_on_device(weft_cl_tensor *tensor, weft_cl_access ac
 
 typedef struct weft_cl_graph weft_cl_graph;
 
-/* `graph` must not be compiled for the CPU yet. Afterwards it may be, or be freed. */
+/* `graph` must not be compiled for the CPU, and must outlive the result. */
 WEFT_API weft_status weft_cl_graph_compile(weft_cl_graph **compiled, weft_cl *cl, weft_graph *graph,
                                            const weft_graph_options *options, weft_error *error);
 WEFT_API void weft_cl_graph_free(weft_cl_graph *graph);
