@@ -9,7 +9,8 @@ add_custom_command(
   DEPENDS cases.py "${WEFT_CASES}"
   VERBATIM)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(opencl_bench ${sources} cases.c)
+add_executable(opencl_bench ${sources} cases.c "${PROJECT_SOURCE_DIR}/gen/host/warp_reference.c")
 target_compile_definitions(opencl_bench PRIVATE _POSIX_C_SOURCE=200809L)
-target_include_directories(opencl_bench PRIVATE . "${PROJECT_SOURCE_DIR}/runtime")
+target_include_directories(opencl_bench PRIVATE . "${PROJECT_SOURCE_DIR}/runtime"
+                                                "${PROJECT_SOURCE_DIR}/gen/host")
 target_link_libraries(opencl_bench PRIVATE Weft::opencl)

@@ -3,11 +3,14 @@
 #define WEFT_BENCH_OPENCL_BENCH_H
 
 #include "opencl/device.h"
+#include "warp/warp.h"
 
 typedef struct bench_case {
   const char *suite, *name;
   weft_tensor src;
   weft_op op;
+  weft_warp warp; /* these two are for the kind WEFT_WARP */
+  weft_warp_args args;
 } bench_case;
 
 /* cases.py writes these. The list ends with a NULL name. */
@@ -17,7 +20,7 @@ extern const bench_case cases[];
 typedef struct entry {
   const bench_case *about;
   weft_cl *cl;
-  size_t src_size, dst_size;
+  size_t dst_size;
   uint8_t *source, *expected; /* on the host */
   cl_mem src, dst, table;
   weft_cl_plan *plan;
@@ -34,7 +37,7 @@ typedef struct operation {
   bool (*agrees)(const entry *e, const uint8_t *output);
 } operation;
 
-extern const operation moves;
+extern const operation moves, warps;
 
 /* Builds `e->plain` for `items` work-items, with arguments src, dst and a copy of `table`. */
 weft_status build_plain(entry *e, const char *source, int64_t items, const void *table, size_t size,

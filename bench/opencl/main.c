@@ -127,7 +127,7 @@ typedef struct summary {
 } summary;
 
 static bool report(weft_cl *cl, const bench_case *about, summary *sums) {
-  const operation *op = &moves;
+  const operation *op = about->op.kind == WEFT_WARP ? &warps : &moves;
   entry e = {.about = about, .cl = cl, .dst_size = op->output_size(about)};
   if (e.dst_size < LEAST_BYTES) return true;
   result r;
