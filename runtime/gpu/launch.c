@@ -44,7 +44,9 @@ void weft_define_type(weft_launch *launch, const char *name, int64_t bytes) {
 
 /* The margin is for twice an extent, as in a reflection, and for tiles that hang over an end. */
 void weft_define_index(weft_launch *launch, int64_t most) {
-  weft_define_word(launch, "INDEX", most < 1 << 29 ? "int" : "long");
+  const bool narrow = most < 1 << 29;
+  weft_define_word(launch, "INDEX", narrow ? "int" : "s64");
+  weft_define_word(launch, "UNSIGNED_INDEX", narrow ? "uint" : "u64");
 }
 
 void weft_define_axes(weft_launch *launch, const weft_move *move, int64_t word) {

@@ -9,15 +9,17 @@ local stages = {}
 local TAPS = { linear = 2, nearest = 1, cubic = 4 }
 local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
 local PARAMETERS = {
-  locate = "const weft_frame *frame, const weft_read *read, weft_taps *x, weft_taps *y, int at",
+  locate = "const weft_frame *frame, weft_taps *x, weft_taps *y, int at",
+  aim = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y",
+  uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const float *const *rows, const float *weights, int count, float *out",
   colour = "weft_samples *samples, int count, const float *colours, const float *value",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
-  fuse = "const weft_frame *frame, const weft_read *read, const weft_write *write",
+  fuse = "const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows",
   sample_packed = "const weft_read *read, const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out",
 }
-PARAMETERS.sample_folded = PARAMETERS.sample_packed
+PARAMETERS.sample_folded, PARAMETERS.sample_row = PARAMETERS.sample_packed, PARAMETERS.sample_packed
 
 --- The stores that narrow or interleave words, from the same networks as the moves'.
 ---@param target Target
@@ -28,7 +30,13 @@ local function derived_stores(target)
     local b = Builder.new(target)
     build(b)
     local holes = { name = name, constants = b.constants, body = b:take() }
-    table.insert(functions, text.fill("INLINE void ${name}(uint8_t *dst, const words *from) {\n  ${constants}\n  ${body}\n}\n", holes))
+    table.insert(
+      functions,
+      text.fill(
+        "INLINE void ${name}(uint8_t *dst, const words *from) {\n  ${constants}\n  ${body}\n}\n",
+        holes
+      )
+    )
   end
   for kept = 1, 3 do
     define("store_low" .. kept, function(b)
@@ -41,7 +49,11 @@ local function derived_stores(target)
     end)
     define("store_zipped" .. kept + 1, function(b)
       local key = { kind = "interleave", vector = target.vector, width = 4, a = kept + 1, b = 0 }
-      zip.build(b, key, function(i) return text.plus("(const uint8_t *)from", i * size) end, function(i) return text.plus("dst", i * size) end)
+      zip.build(b, key, function(i)
+        return text.plus("(const uint8_t *)from", i * size)
+      end, function(i)
+        return text.plus("dst", i * size)
+      end)
     end)
   end
   return functions
@@ -51,7 +63,8 @@ end
 ---@param target Target
 ---@return string
 function stages.prelude(target)
-  local holes = { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
+  local holes =
+    { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
   local parts = {}
   for i, name in ipairs({ "lanes", "positions", "sampling", "storing" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
@@ -66,8 +79,9 @@ end
 ---@param cells string[]
 ---@param counts integer[] of channels
 local function add_sampling(add, interpolation, cells, counts)
-  local taps, group = TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
-  for _, stage in ipairs({ "locate", "fold", "blend" }) do
+  local taps, group =
+    TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
+  for _, stage in ipairs({ "locate", "aim", "fold", "blend" }) do
     add(group .. stage, stage .. "_" .. interpolation, stage, taps)
   end
   for _, cell in ipairs(cells) do
@@ -76,10 +90,10 @@ local function add_sampling(add, interpolation, cells, counts)
     add(field .. "folded", name .. "_folded", "sample_folded", constant, taps, taps)
     add(field .. "folded_row", name .. "_folded_row", "sample_folded", constant, taps, 0)
     for _, count in ipairs(counts) do
-      for _, kind in ipairs({ "packed", "packed_row", "near_row" }) do
-        local rows = kind == "packed" and taps or 1
-        add(("%s%s[%d]"):format(field, kind, count - 1), ("%sx%d_%s"):format(name, count, kind), "sample_packed", constant, count, taps, rows, kind == "near_row")
-      end
+      local index, prefix = ("[%d]"):format(count - 1), name .. "x" .. count
+      add(field .. "packed" .. index, prefix, "sample_packed", constant, count, taps)
+      add(field .. "packed_row" .. index, prefix .. "_row", "sample_row", constant, count, taps, "GATHERED")
+      add(field .. "near_row" .. index, prefix .. "_near_row", "sample_row", constant, count, taps, "NEAR")
     end
   end
 end
@@ -90,7 +104,13 @@ end
 local function add_stores(add, dtype, counts)
   for _, count in ipairs(counts) do
     local constant = "WEFT_" .. dtype:upper()
-    add(("store[%s][%d]"):format(constant, count - 1), ("store_%sx%d"):format(dtype, count), "store", constant, count)
+    add(
+      ("store[%s][%d]"):format(constant, count - 1),
+      ("store_%sx%d"):format(dtype, count),
+      "store",
+      constant,
+      count
+    )
   end
 end
 
@@ -107,7 +127,16 @@ local function add_problem(add, warp)
     add("colour", "to_rgb", "colour")
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
     local cell, dtype = "WEFT_CELL_" .. CELLS[src.dtype]:upper(), "WEFT_" .. dst.dtype:upper()
-    add("fused", "fused", "fuse", cell, packed, TAPS[warp.interpolation], dtype, dst.channels, dst.layout == "nchw")
+    add(
+      "fused",
+      "fused",
+      "fuse",
+      cell,
+      packed,
+      TAPS[warp.interpolation], src.dtype == "s8" and "0x80808080" or 0, dtype,
+      dst.channels,
+      dst.layout == "nchw"
+    )
   end
 end
 
@@ -117,7 +146,7 @@ end
 ---@param warp? Warp
 ---@return string
 function stages.define(target, symbol, warp)
-  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES," }
+  local functions, fields = {}, { ".window = WINDOW, .window_lanes = WINDOW_LANES,", ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)}," }
   ---@type AddStage
   local function add(field, name, stage, ...)
     local arguments = {}
@@ -128,9 +157,18 @@ function stages.define(target, symbol, warp)
       table.insert(arguments, parameter)
     end
     name = warp and symbol .. "_" .. name or name
-    table.insert(functions, tile.define(target, name, PARAMETERS[stage], ("%s(%s);"):format(stage, table.concat(arguments, ", "))))
+    table.insert(
+      functions,
+      tile.define(
+        target,
+        name,
+        PARAMETERS[stage],
+        ("%s(%s);"):format(stage, table.concat(arguments, ", "))
+      )
+    )
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
+  add("uncover", "add_rim", "uncover")
   if warp then
     add_problem(add, warp)
   else
@@ -142,7 +180,10 @@ function stages.define(target, symbol, warp)
     end
     add("colour", "to_rgb", "colour")
   end
-  return text.fill("${functions}\n\nconst weft_warp_stages ${symbol} = {\n    ${fields}\n};\n", { functions = functions, symbol = symbol, fields = fields })
+  return text.fill(
+    "${functions}\n\nconst weft_warp_stages ${symbol} = {\n    ${fields}\n};\n",
+    { functions = functions, symbol = symbol, fields = fields }
+  )
 end
 
 return stages
