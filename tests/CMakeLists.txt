@@ -33,3 +33,4 @@ target_link_options(suites PRIVATE
 add_test(NAME suites COMMAND suites)
 
 add_subdirectory(opencl)
+add_subdirectory(cuda)

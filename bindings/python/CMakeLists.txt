@@ -2,7 +2,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumP
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 python_add_library(_weft MODULE WITH_SOABI ${sources})
-target_link_libraries(_weft PRIVATE Weft::weft Python::NumPy ${CMAKE_DL_LIBS})
+target_link_libraries(_weft PRIVATE Weft::opencl Python::NumPy ${CMAKE_DL_LIBS})
 set_target_properties(_weft PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/python/weft")
 
 if(SKBUILD)

@@ -140,6 +140,7 @@ bool same_dtype(PyArrayObject *array, PyArray_Descr *descr, const char *name) {
 
 bool succeeded(weft_status status, const weft_error *error) {
   if (status == WEFT_OK) return true;
-  return PyErr_Format(status == WEFT_NO_MEMORY ? PyExc_MemoryError : PyExc_ValueError, "%s",
+  PyObject *type = status >= WEFT_NO_DEVICE ? PyExc_RuntimeError : PyExc_ValueError;
+  return PyErr_Format(status == WEFT_NO_MEMORY ? PyExc_MemoryError : type, "%s",
                       error ? error->message : weft_status_text(status));
 }

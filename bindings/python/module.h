@@ -11,7 +11,7 @@
 #endif
 #include <Python.h>
 #include <numpy/arrayobject.h>
-#include <weft/graph.h>
+#include <weft/opencl.h>
 
 /* Work on fewer bytes than this ends sooner than another thread could take the GIL. */
 #define LARGE_BYTES (64 << 10)
@@ -46,6 +46,14 @@ bool same_dtype(PyArrayObject *array, PyArray_Descr *descr, const char *name);
 /* Raises the exception for a status, unless it is WEFT_OK. `error` may be NULL. */
 bool succeeded(weft_status status, const weft_error *error);
 
+/* devices.c */
+
+/* Sets `*cl` to NULL for the CPU, which a NULL `object` means too. */
+bool read_device(PyObject *object, weft_cl **cl);
+
+/* As `run_graph`. */
+bool run_device_graph(weft_cl *cl, weft_cl_graph *graph, PyObject *arrays, Py_ssize_t input_count);
+
 /* plans.c */
 
 typedef struct plan_key {
@@ -53,25 +61,36 @@ typedef struct plan_key {
   int64_t at[8 * (WEFT_MAX_RANK + 1) + 16];
 } plan_key;
 
+/* A plan for the CPU or for a device. Or a graph, with a device's form of it if it runs there. */
+typedef struct runnable {
+  weft_plan *plan;
+  weft_cl_plan *device_plan;
+  weft_graph *graph;
+  weft_cl_graph *device_graph;
+} runnable;
+
 typedef struct kept_plan {
   int references;
-  weft_plan *plan;
-  weft_graph *graph; /* in place of a plan */
+  runnable run;
   weft_list shape;   /* of a plan's output */
   plan_key key;
 } kept_plan;
 
 void key_list(plan_key *key, const weft_list *list);
 
-/* These return a reference that `release_plan` gives back. `keep_plan` takes over its plan or
- * graph. */
+/* These return a reference that `release_plan` gives back. `keep_plan` takes over `run`. */
 kept_plan *find_plan(const plan_key *key);
-kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph,
-                     const weft_list *shape);
+kept_plan *keep_plan(const plan_key *key, runnable run, const weft_list *shape);
+void free_runnable(runnable run);
 void release_plan(kept_plan *kept);
 
 const weft_search *current_search(void);
-PyObject *describe_plan(const weft_plan *plan);
+
+/* Compiles `run->graph`, for `cl` unless that is NULL. */
+bool compile_graph(runnable *run, weft_cl *cl, const weft_graph_options *options);
+
+/* A Kernel for a plan, or for step `index` of a graph. None if there is no such step. */
+PyObject *describe_kernel(runnable run, int index);
 PyObject *load(PyObject *module, PyObject *path);
 PyObject *last_kernel(PyObject *module, PyObject *unused);
 bool add_kernel_type(PyObject *module);
@@ -83,6 +102,9 @@ extern PyMethodDef move_methods[];
 /* Whether an object is a tensor of a graph that is being built. */
 bool is_symbol(PyObject *object);
 
+/* Raises the error for an option that only a call on arrays takes. */
+PyObject *refuse_in_graph(void);
+
 /* warps.c and matrices.c */
 
 extern PyMethodDef warp_methods[], matrix_methods[];
@@ -92,7 +114,7 @@ extern PyMethodDef warp_methods[], matrix_methods[];
 extern PyMethodDef window_methods[];
 
 /* `arrays` is a tuple of the inputs and then the outputs. */
-bool run_graph(const weft_graph *graph, PyObject *arrays, Py_ssize_t input_count, void *arena);
+bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count, void *arena);
 
 /* programs.c */
 

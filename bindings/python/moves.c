@@ -1,9 +1,9 @@
 /* The operators with one input and one output. Each runs on an array, or adds to a graph. */
 #include "module.h"
 
-#define OPTIONS "out", NULL
-#define OPTIONS_DOC ", *, out=None)\n--\n\n"
-enum { OPTION_COUNT = 1 };
+#define OPTIONS "out", "device", NULL
+#define OPTIONS_DOC ", *, out=None, device='cpu')\n--\n\n"
+enum { OPTION_COUNT = 2 };
 
 static void key_op(plan_key *key, const weft_op *op, int width) {
   int64_t fill = 0;
@@ -19,7 +19,7 @@ static void key_op(plan_key *key, const weft_op *op, int width) {
   key->at[key->length++] = -1;
 }
 
-static kept_plan *plan_for(const weft_op *op, PyArrayObject *x, PyArrayObject *out) {
+static kept_plan *plan_for(const weft_op *op, PyArrayObject *x, PyArrayObject *out, weft_cl *cl) {
   weft_tensor src, dst, made;
   if (!read_tensor(x, &src) ||
       (out && (!same_dtype(out, PyArray_DESCR(x), "out") || !read_tensor(out, &dst))))
@@ -28,27 +28,30 @@ static kept_plan *plan_for(const weft_op *op, PyArrayObject *x, PyArrayObject *o
   key.length = 0;
   key_op(&key, op, weft_dtype_width(src.dtype));
   key.at[key.length++] = src.dtype;
+  key.at[key.length++] = (intptr_t)cl;
   key_list(&key, &src.shape);
   key_list(&key, &src.strides);
   if (out) key_list(&key, &dst.shape), key_list(&key, &dst.strides);
   kept_plan *kept = find_plan(&key);
   if (kept) return kept;
-  weft_plan *plan;
+  runnable run = {0};
+  const weft_tensor *to = out ? &dst : NULL;
   weft_error error;
   const bool ok =
       succeeded(weft_output(op, &src, &made, &error), &error) &&
-      succeeded(weft_plan_move(&plan, op, &src, out ? &dst : NULL, current_search(), &error),
+      succeeded(cl ? weft_cl_plan_move(&run.device_plan, cl, op, &src, to, &error) : weft_plan_move(&run.plan, op, &src, to, current_search(), &error),
                 &error);
-  return ok ? keep_plan(&key, plan, NULL, &made.shape) : NULL;
+  return ok ? keep_plan(&key, run, &made.shape) : NULL;
 }
 
-static bool run(const weft_plan *plan, PyArrayObject *x, PyArrayObject *out) {
+static bool run(const runnable *r, PyArrayObject *x, PyArrayObject *out) {
   const void *src = PyArray_DATA(x);
   void *dst = PyArray_DATA(out);
   PyThreadState *state = PyArray_NBYTES(out) >= LARGE_BYTES ? PyEval_SaveThread() : NULL;
-  const weft_status status = weft_run(plan, src, dst);
+  weft_error error;
+  const weft_status status = r->plan ? weft_run(r->plan, src, dst) : weft_cl_run(r->device_plan, src, dst, &error);
   if (state) PyEval_RestoreThread(state);
-  return succeeded(status, NULL);
+  return succeeded(status, r->plan ? NULL : &error);
 }
 
 /* The runtime checks and rounds the value, by padding nothing. Only the byte order is left. */
@@ -88,6 +91,10 @@ static bool read_value(PyObject *value, PyArray_Descr *descr, weft_op *op, uint6
   return PyErr_Format(PyExc_ValueError, "pad: %S cannot hold value %R", descr, value);
 }
 
+PyObject *refuse_in_graph(void) {
+  return PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out and no device");
+}
+
 bool is_symbol(PyObject *object) {
   return !PyArray_Check(object) && PyObject_HasAttrString(object, "_several");
 }
@@ -114,17 +121,18 @@ static PyObject *add_to_graph(weft_op *op, PyObject *symbol, const fill *with) {
 static PyObject *apply(weft_op *op, PyObject *source, const fill *with, PyObject *const *options) {
   weft_dtype dtype;
   if (is_symbol(source)) {
-    return options[0] ? PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out")
+    return options[0] || options[1] ? refuse_in_graph()
                       : add_to_graph(op, source, with);
   }
-  PyArrayObject *x = as_array(source, false);
+  weft_cl *cl;
+  PyArrayObject *x = read_device(options[1], &cl) ? as_array(source, false) : NULL;
   PyArrayObject *out = x && options[0] ? as_array(options[0], true) : NULL;
   const bool ready = x && (out || !options[0]) &&
                      (!with || (read_dtype(PyArray_DESCR(x), &dtype) &&
                                 read_value(with->value, PyArray_DESCR(x), op, with->stored)));
-  kept_plan *kept = ready ? plan_for(op, x, out) : NULL;
+  kept_plan *kept = ready ? plan_for(op, x, out, cl) : NULL;
   if (kept && !out) out = new_array(PyArray_DESCR(x), &kept->shape);
-  PyObject *result = kept && out && run(kept->plan, x, out)
+  PyObject *result = kept && out && run(&kept->run, x, out)
                          ? Py_NewRef(options[0] ? options[0] : (PyObject *)out)
                          : NULL;
   release_plan(kept);

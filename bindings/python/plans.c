@@ -28,10 +28,21 @@ static kept_plan **slot_of(const plan_key *key) {
   return &slots[hash >> (64 - SLOT_BITS)];
 }
 
+void free_runnable(runnable run) {
+  weft_plan_free(run.plan);
+  weft_cl_plan_free(run.device_plan);
+  weft_cl_graph_free(run.device_graph);
+  weft_graph_free(run.graph);
+}
+
+bool compile_graph(runnable *run, weft_cl *cl, const weft_graph_options *options) {
+  weft_error error;
+  return succeeded(cl ? weft_cl_graph_compile(&run->device_graph, cl, run->graph, options, &error) : weft_graph_compile(run->graph, &search, options, &error), &error);
+}
+
 void release_plan(kept_plan *kept) {
   if (!kept || --kept->references) return;
-  weft_plan_free(kept->plan);
-  weft_graph_free(kept->graph);
+  free_runnable(kept->run);
   PyMem_Free(kept);
 }
 
@@ -48,15 +59,13 @@ kept_plan *find_plan(const plan_key *key) {
   return found ? hand_out(kept) : NULL;
 }
 
-kept_plan *keep_plan(const plan_key *key, weft_plan *plan, weft_graph *graph,
-                     const weft_list *shape) {
+kept_plan *keep_plan(const plan_key *key, runnable run, const weft_list *shape) {
   kept_plan *kept = PyMem_Malloc(sizeof *kept), **slot = slot_of(key);
   if (!kept) {
-    weft_plan_free(plan);
-    weft_graph_free(graph);
+    free_runnable(run);
     return (kept_plan *)PyErr_NoMemory();
   }
-  *kept = (kept_plan){1, plan, graph, *shape, *key};
+  *kept = (kept_plan){1, run, *shape, *key};
   release_plan(*slot);
   return hand_out(*slot = kept);
 }
@@ -105,19 +114,23 @@ PyObject *load(PyObject *Py_UNUSED(module), PyObject *path) {
   return NULL;
 }
 
-PyObject *describe_plan(const weft_plan *plan) {
-  const weft_choice choice = weft_plan_choice(plan);
+PyObject *describe_kernel(runnable run, int index) {
+  const weft_plan *plan = run.graph ? weft_graph_plan(run.graph, index) : run.plan;
+  const weft_cl_plan *on_device = run.device_graph ? weft_cl_graph_plan(run.device_graph, index) : run.device_plan;
   char signature[4096];
+  if (on_device) {
+    weft_cl_plan_signature(on_device, signature, sizeof signature);
+    return PyObject_CallFunction((PyObject *)kernel_type, "((ssss))", weft_cl_plan_program(on_device), "exact", "opencl", signature);
+  }
+  if (!plan) Py_RETURN_NONE;
+  const weft_choice choice = weft_plan_choice(plan);
   weft_plan_signature(plan, signature, sizeof signature);
   return PyObject_CallFunction((PyObject *)kernel_type, "((ssss))", choice.name,
                                weft_tier_name(choice.tier), weft_isa_name(choice.isa), signature);
 }
 
 PyObject *last_kernel(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
-  const weft_plan *plan = !latest         ? NULL
-                          : latest->graph ? weft_graph_plan(latest->graph, 0)
-                                          : latest->plan;
-  return plan ? describe_plan(plan) : Py_NewRef(Py_None);
+  return describe_kernel(latest ? latest->run : (runnable){0}, 0);
 }
 
 bool add_kernel_type(PyObject *module) {

@@ -2,7 +2,8 @@
 #include "module.h"
 
 typedef struct program {
-  PyObject_HEAD weft_graph *graph;
+  PyObject_HEAD runnable run;
+  weft_cl *cl; /* NULL for the CPU */
   PyObject *tensors;                    /* keeps the constants alive */
   Py_ssize_t input_count, output_count; /* the first tensors are the inputs, then the outputs */
   void *arena;                          /* NULL while a run has it */
@@ -60,7 +61,7 @@ static bool declare(program *self, PyObject *item) {
   self->input_count += decl.role == WEFT_ROLE_INPUT;
   self->output_count += decl.role == WEFT_ROLE_OUTPUT;
   weft_error error;
-  return succeeded(weft_graph_declare(self->graph, &decl, &(int){0}, &error), &error);
+  return succeeded(weft_graph_declare(self->run.graph, &decl, &(int){0}, &error), &error);
 }
 
 /* (packed operator, inputs as s32, outputs as s32, sizes as s64) */
@@ -80,33 +81,32 @@ static bool add(program *self, PyObject *item) {
   node.input_count = (int)(input_bytes / 4);
   node.output_count = (int)(output_bytes / 4);
   weft_error error;
-  return succeeded(weft_graph_add(self->graph, &node, &error), &error);
+  return succeeded(weft_graph_add(self->run.graph, &node, &error), &error);
 }
 
 static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
-  PyObject *tensors, *nodes;
+  PyObject *tensors, *nodes, *device = NULL;
   int fuse;
-  if (!PyArg_ParseTuple(args, "O!O!p", &PyTuple_Type, &tensors, &PyTuple_Type, &nodes, &fuse))
+  if (!PyArg_ParseTuple(args, "O!O!p|O", &PyTuple_Type, &tensors, &PyTuple_Type, &nodes, &fuse, &device))
     return NULL;
   program *self = (program *)type->tp_alloc(type, 0);
   if (!self) return NULL;
   self->tensors = Py_NewRef(tensors);
-  self->graph = weft_graph_create();
-  bool ok = self->graph || PyErr_NoMemory();
+  self->run.graph = weft_graph_create();
+  bool ok = (self->run.graph || PyErr_NoMemory()) && read_device(device, &self->cl);
   for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(tensors); i++)
     ok = declare(self, PyTuple_GET_ITEM(tensors, i));
   for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(nodes); i++)
     ok = add(self, PyTuple_GET_ITEM(nodes, i));
-  weft_error error;
   const weft_graph_options options = {.unfused = !fuse, .callers_arena = true};
   if (!ok ||
-      !succeeded(weft_graph_compile(self->graph, current_search(), &options, &error), &error))
+      !compile_graph(&self->run, self->cl, &options))
     Py_CLEAR(self);
   return (PyObject *)self;
 }
 
 static void program_free(program *self) {
-  weft_graph_free(self->graph);
+  free_runnable(self->run);
   free(self->arena);
   Py_XDECREF(self->tensors);
   Py_TYPE(self)->tp_free(self);
@@ -115,7 +115,7 @@ static void program_free(program *self) {
 /* A dense array for tensor `id`, from what the caller gave, or a new one. */
 static PyArrayObject *operand(const program *self, Py_ssize_t id, PyObject *given) {
   PyArray_Descr *descr = (PyArray_Descr *)PyTuple_GET_ITEM(PyTuple_GET_ITEM(self->tensors, id), 1);
-  const weft_list *shape = &weft_graph_tensor(self->graph, (int)id)->tensor.shape;
+  const weft_list *shape = &weft_graph_tensor(self->run.graph, (int)id)->tensor.shape;
   if (!given) return new_array(descr, shape);
   const bool is_out = id >= self->input_count;
   PyArrayObject *array = as_array(given, is_out);
@@ -136,11 +136,11 @@ static PyArrayObject *operand(const program *self, Py_ssize_t id, PyObject *give
 }
 
 static bool run_on(program *self, PyObject *arrays) {
-  const size_t size = weft_graph_arena_size(self->graph);
+  const size_t size = self->cl ? 0 : weft_graph_arena_size(self->run.graph);
   void *arena = self->arena || !size ? self->arena : aligned_alloc(64, size);
   self->arena = NULL;
   const bool ok = (arena || !size || PyErr_NoMemory()) &&
-                  run_graph(self->graph, arrays, self->input_count, arena);
+                  run_graph(&self->run, self->cl, arrays, self->input_count, arena);
   free(self->arena);
   self->arena = arena;
   return ok;
@@ -177,22 +177,24 @@ static PyObject *program_call(program *self, PyObject *args, PyObject *keywords)
 }
 
 static PyObject *get_kernels(program *self, void *Py_UNUSED(closure)) {
-  PyObject *kernels = PyTuple_New(weft_graph_plan_count(self->graph));
-  for (int i = 0; kernels && i < PyTuple_GET_SIZE(kernels); i++) {
-    PyTuple_SET_ITEM(kernels, i, describe_plan(weft_graph_plan(self->graph, i)));
+  int count = weft_graph_plan_count(self->run.graph);
+  while (self->cl && weft_cl_graph_plan(self->run.device_graph, count)) count++;
+  PyObject *kernels = PyTuple_New(count);
+  for (int i = 0; kernels && i < count; i++) {
+    PyTuple_SET_ITEM(kernels, i, describe_kernel(self->run, i));
     if (!PyTuple_GET_ITEM(kernels, i)) Py_CLEAR(kernels);
   }
   return kernels;
 }
 
 static PyObject *get_arena_size(program *self, void *Py_UNUSED(closure)) {
-  return PyLong_FromSize_t(weft_graph_arena_size(self->graph));
+  return PyLong_FromSize_t(weft_graph_arena_size(self->run.graph));
 }
 
 static PyObject *get_quantisation(program *self, void *Py_UNUSED(closure)) {
   PyObject *all = PyTuple_New(self->output_count);
   for (Py_ssize_t i = 0; all && i < self->output_count; i++) {
-    const weft_quant *quant = &weft_graph_tensor(self->graph, (int)(self->input_count + i))->quant;
+    const weft_quant *quant = &weft_graph_tensor(self->run.graph, (int)(self->input_count + i))->quant;
     PyObject *channels = PyList_New(quant->count);
     for (int64_t c = 0; channels && c < quant->count; c++) {
       PyList_SET_ITEM(channels, c,

@@ -20,14 +20,13 @@ enum {
   YUV,
   FULL_RANGE,
   WINDOW,
-  OUT,
-  ARGUMENT_COUNT
+  OUT, DEVICE, ARGUMENT_COUNT
 };
 
 static const char *const names[] = {
     "warp",          "x",      "dst_to_src", "size",       "layout",   "border", "value",
     "interpolation", "index",  "out_dtype",  "out_layout", "channels", "scale",  "bias",
-    "clip_horizon",  "format", "yuv",        "full_range", "window",   "out",    NULL};
+    "clip_horizon",  "format", "yuv",        "full_range", "window",   "out", "device", NULL};
 
 typedef struct call {
   PyObject *values[ARGUMENT_COUNT];
@@ -267,30 +266,31 @@ static bool read_output(call *c) {
                       (Py_ssize_t)wanted[3]);
 }
 
-static kept_plan *plan_for(const weft_warp *warp) {
+static kept_plan *plan_for(const weft_warp *warp, weft_cl *cl) {
   const weft_image *src = &warp->src, *dst = &warp->dst;
   const int64_t numbers[] = {WEFT_WARP,           src->dtype,         src->layout,   src->height,
                              src->width,          src->channels,      dst->dtype,    dst->layout,
                              dst->height,         dst->width,         dst->channels, warp->border,
                              warp->interpolation, warp->clip_horizon, warp->format,  warp->yuv,
-                             warp->full_range};
+                             warp->full_range, (intptr_t)cl};
   plan_key key;
   key.length = sizeof numbers / sizeof *numbers;
   memcpy(key.at, numbers, sizeof numbers);
   kept_plan *kept = find_plan(&key);
-  weft_plan *plan;
+  runnable made = {0};
   weft_error error;
-  if (kept || !succeeded(weft_plan_warp(&plan, warp, current_search(), &error), &error))
+  if (kept || !succeeded(cl ? weft_cl_plan_warp(&made.device_plan, cl, warp, &error) : weft_plan_warp(&made.plan, warp, current_search(), &error), &error))
     return kept;
-  return keep_plan(&key, plan, NULL, &(weft_list){0});
+  return keep_plan(&key, made, &(weft_list){0});
 }
 
 static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
-  if (!read_source(c, x, chroma) || !read_matrices(c)) return NULL;
+  weft_cl *cl;
+  if (!read_device(c->values[DEVICE], &cl) || !read_source(c, x, chroma) || !read_matrices(c)) return NULL;
   if (c->values[OUT] && !(c->owned[OUT] = (PyObject *)as_array(c->values[OUT], true))) return NULL;
   kept_plan *kept =
       read_out_dtype(c, PyArray_DESCR((PyArrayObject *)c->owned[c->values[OUT] ? OUT : X]))
-          ? plan_for(&c->warp)
+          ? plan_for(&c->warp, cl)
           : NULL;
   bool ok = kept && read_output(c);
   if (ok && c->args.count) {
@@ -298,7 +298,7 @@ static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
     PyThreadState *state = PyArray_SIZE((PyArrayObject *)c->owned[OUT]) >= LARGE_BYTES / 8
                                ? PyEval_SaveThread()
                                : NULL;
-    const weft_status status = weft_run_warp(kept->plan, &c->args, &error);
+    const weft_status status = cl ? weft_cl_run_warp(kept->run.device_plan, &c->args, &error) : weft_run_warp(kept->run.plan, &c->args, &error);
     if (state) PyEval_RestoreThread(state);
     ok = succeeded(status, &error);
   }
@@ -307,7 +307,7 @@ static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
 }
 
 static PyObject *add_to_graph(call *c, PyObject *x, PyObject *chroma) {
-  if (c->values[OUT]) return PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out");
+  if (c->values[OUT] || c->values[DEVICE]) return refuse_in_graph();
   c->owned[X] = PyObject_GetAttrString(x, "dtype");
   if (!c->owned[X] || !read_out_dtype(c, (PyArray_Descr *)c->owned[X])) return NULL;
   return PyObject_CallMethod(x, "_warp", "NOOOO", pack_warp(&c->warp, &c->args),
@@ -337,6 +337,6 @@ PyMethodDef warp_methods[] = {
      "warp(x, dst_to_src, size, layout='nhwc', border='constant', value=0, interpolation='linear', "
      "index=None, out_dtype=None, "
      "out_layout=None, channels=None, scale=1, bias=0, clip_horizon=False, format=None, "
-     "yuv='bt601', full_range=False, *, window=None, out=None)"
+     "yuv='bt601', full_range=False, *, window=None, out=None, device='cpu')"
      "\n--\n\nSamples x through 3x3 matrices that map the output to the source."},
     {NULL, NULL, 0, NULL}};

@@ -1,7 +1,8 @@
 /* concat and split. On arrays, each is a kept graph of one operator. */
 #include "module.h"
 
-bool run_graph(const weft_graph *graph, PyObject *arrays, Py_ssize_t input_count, void *arena) {
+bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count, void *arena) {
+  if (cl) return run_device_graph(cl, run->device_graph, arrays, input_count);
   void **data = PyMem_New(void *, PyTuple_GET_SIZE(arrays));
   if (!data) return PyErr_NoMemory();
   npy_intp bytes = 0;
@@ -12,7 +13,7 @@ bool run_graph(const weft_graph *graph, PyObject *arrays, Py_ssize_t input_count
   }
   PyThreadState *state = bytes >= LARGE_BYTES ? PyEval_SaveThread() : NULL;
   const weft_status status =
-      weft_graph_run(graph, (const void *const *)data, data + input_count, arena);
+      weft_graph_run(run->graph, (const void *const *)data, data + input_count, arena);
   if (state) PyEval_RestoreThread(state);
   PyMem_Free((void *)data);
   return succeeded(status, NULL);
@@ -22,13 +23,15 @@ bool run_graph(const weft_graph *graph, PyObject *arrays, Py_ssize_t input_count
 typedef struct operands {
   PyObject *arrays;
   int input_count, output_count;
+  weft_cl *cl;
 } operands;
 
 static PyArrayObject *array_at(const operands *o, int i) {
   return (PyArrayObject *)PyTuple_GET_ITEM(o->arrays, i);
 }
 
-static bool build(weft_graph *graph, const weft_op *op, const operands *o, int *ids) {
+static bool build(runnable *run, const weft_op *op, const operands *o, int *ids) {
+  weft_graph *graph = run->graph;
   weft_error error;
   for (int i = 0; i < o->input_count + o->output_count; i++) {
     weft_decl decl = {.role = i < o->input_count ? WEFT_ROLE_INPUT : WEFT_ROLE_OUTPUT,
@@ -44,12 +47,12 @@ static bool build(weft_graph *graph, const weft_op *op, const operands *o, int *
                           ids,
                           ids + o->input_count};
   return succeeded(weft_graph_add(graph, &node, &error), &error) &&
-         succeeded(weft_graph_compile(graph, current_search(), NULL, &error), &error);
+         compile_graph(run, o->cl, NULL);
 }
 
 /* A call with too many tensors for a key is planned each time, under the empty key. */
 static kept_plan *graph_for(const weft_op *op, const operands *o) {
-  plan_key key = {4, {op->kind, op->axis, o->input_count, op->sizes != NULL}};
+  plan_key key = {5, {op->kind, op->axis, o->input_count, op->sizes != NULL, (intptr_t)o->cl}};
   bool fits = true;
   for (int i = 0; i < o->input_count + o->output_count; i++) {
     weft_tensor tensor = {.shape.count = WEFT_INFER};
@@ -65,30 +68,31 @@ static kept_plan *graph_for(const weft_op *op, const operands *o) {
   kept_plan *kept = fits ? find_plan(&key) : NULL;
   if (kept) return kept;
   key.length = fits ? key.length : 0;
-  weft_graph *graph = weft_graph_create();
+  runnable run = {.graph = weft_graph_create()};
   int *ids = PyMem_New(int, o->input_count + o->output_count);
-  const bool built = ((graph && ids) || PyErr_NoMemory()) && build(graph, op, o, ids);
+  const bool built = ((run.graph && ids) || PyErr_NoMemory()) && build(&run, op, o, ids);
   PyMem_Free(ids);
-  if (built) return keep_plan(&key, NULL, graph, &(weft_list){0});
-  weft_graph_free(graph);
+  if (built) return keep_plan(&key, run, &(weft_list){0});
+  free_runnable(run);
   return NULL;
 }
 
 /* Returns the outputs as a tuple. `inputs` is a tuple, and so is `outs` unless it is NULL. */
-static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_count, PyObject *outs,
-                       PyObject *sizes) {
+static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_count, PyObject *outs, PyObject *sizes, PyObject *device) {
   const Py_ssize_t input_count = PyTuple_GET_SIZE(inputs);
   if (input_count < 1 || output_count < 1 || output_count > WEFT_MAX_GRAPH - input_count) {
     return PyErr_Format(PyExc_ValueError, "there must be 1 to %d parts", WEFT_MAX_GRAPH - 1);
   }
   if (is_symbol(PyTuple_GET_ITEM(inputs, 0))) {
-    if (outs) return PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out");
+    if (outs || device) return refuse_in_graph();
     return PyObject_CallMethod(PyTuple_GET_ITEM(inputs, 0), "_several", "NOnO", pack_op(op, 0),
                                inputs, output_count, sizes);
   }
   if (outs && PyTuple_GET_SIZE(outs) != output_count)
     return PyErr_Format(PyExc_ValueError, "out must hold %zd arrays", output_count);
-  const operands o = {PyTuple_New(input_count + output_count), (int)input_count, (int)output_count};
+  weft_cl *cl;
+  if (!read_device(device, &cl)) return NULL;
+  const operands o = {PyTuple_New(input_count + output_count), (int)input_count, (int)output_count, cl};
   bool ok = o.arrays;
   for (int i = 0; ok && i < input_count + (outs ? output_count : 0); i++) {
     PyTuple_SET_ITEM(o.arrays, i,
@@ -102,10 +106,10 @@ static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_co
   for (int i = o.input_count; ok && !outs && i < input_count + output_count; i++) {
     PyTuple_SET_ITEM(o.arrays, i,
                      (PyObject *)new_array(PyArray_DESCR(array_at(&o, 0)),
-                                           &weft_graph_tensor(kept->graph, i)->tensor.shape));
+                                           &weft_graph_tensor(kept->run.graph, i)->tensor.shape));
     ok = array_at(&o, i);
   }
-  ok = ok && run_graph(kept->graph, o.arrays, input_count, NULL);
+  ok = ok && run_graph(&kept->run, cl, o.arrays, input_count, NULL);
   PyObject *result = !ok    ? NULL
                      : outs ? Py_NewRef(outs)
                             : PyTuple_GetSlice(o.arrays, input_count, input_count + output_count);
@@ -115,15 +119,15 @@ static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_co
 }
 
 static PyObject *concat(FAST_CALL) {
-  static const char *const names[] = {"concat", "xs", "axis", "out", NULL};
-  PyObject *values[3] = {0};
+  static const char *const names[] = {"concat", "xs", "axis", "out", "device", NULL};
+  PyObject *values[4] = {0};
   weft_op op = {.kind = WEFT_CONCAT};
   if (!bind_arguments(names, 1, 2, args, count, keywords, values) ||
       !read_integer(values[1], "axis", &op.axis))
     return NULL;
   PyObject *inputs = PySequence_Tuple(values[0]);
   PyObject *outs = inputs && values[2] ? PyTuple_Pack(1, values[2]) : NULL;
-  PyObject *outputs = inputs && (outs || !values[2]) ? apply(&op, inputs, 1, outs, Py_None) : NULL;
+  PyObject *outputs = inputs && (outs || !values[2]) ? apply(&op, inputs, 1, outs, Py_None, values[3]) : NULL;
   PyObject *result = outputs ? PySequence_GetItem(outputs, 0) : NULL;
   Py_XDECREF(inputs);
   Py_XDECREF(outs);
@@ -132,8 +136,8 @@ static PyObject *concat(FAST_CALL) {
 }
 
 static PyObject *split(FAST_CALL) {
-  static const char *const names[] = {"split", "x", "sizes", "axis", "out", NULL};
-  PyObject *values[4] = {0};
+  static const char *const names[] = {"split", "x", "sizes", "axis", "out", "device", NULL};
+  PyObject *values[5] = {0};
   weft_op op = {.kind = WEFT_SPLIT};
   if (!bind_arguments(names, 2, 3, args, count, keywords, values) ||
       !read_integer(values[2], "axis", &op.axis))
@@ -150,7 +154,7 @@ static PyObject *split(FAST_CALL) {
   PyObject *inputs = ok ? PyTuple_Pack(1, values[0]) : NULL;
   PyObject *outs = inputs && values[3] ? PySequence_Tuple(values[3]) : NULL;
   PyObject *result =
-      inputs && (outs || !values[3]) ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes) : NULL;
+      inputs && (outs || !values[3]) ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes, values[4]) : NULL;
   Py_XDECREF(sizes);
   Py_XDECREF(inputs);
   Py_XDECREF(outs);
@@ -160,8 +164,8 @@ static PyObject *split(FAST_CALL) {
 
 PyMethodDef window_methods[] = {
     {"concat", FAST_METHOD(concat),
-     "concat(xs, axis=0, *, out=None)\n--\n\nJoins arrays along an axis."},
+     "concat(xs, axis=0, *, out=None, device='cpu')\n--\n\nJoins arrays along an axis."},
     {"split", FAST_METHOD(split),
-     "split(x, sizes, axis=0, *, out=None)\n--\n\nCopies x into parts of these extents, or into "
+     "split(x, sizes, axis=0, *, out=None, device='cpu')\n--\n\nCopies x into parts of these extents, or into "
      "this many equal ones."},
     {NULL, NULL, 0, NULL}};

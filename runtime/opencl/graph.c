@@ -125,6 +125,10 @@ void weft_cl_graph_free(weft_cl_graph *graph) {
   free(graph);
 }
 
+const weft_cl_plan *weft_cl_graph_plan(const weft_cl_graph *graph, int index) {
+  return index >= 0 && index < graph->call_count ? graph->calls[index].plan : NULL;
+}
+
 typedef struct tensors {
   weft_cl_tensor *const *inputs, *const *outputs;
 } tensors;

@@ -34,3 +34,10 @@ void weft_cl_plan_free(weft_cl_plan *plan) {
 const char *weft_cl_plan_program(const weft_cl_plan *plan) {
   return plan->program;
 }
+
+size_t weft_cl_plan_signature(const weft_cl_plan *plan, char *text, size_t size) {
+  weft_signature signature;
+  if (plan->move.kind == WEFT_WARP_PROBLEM) weft_sign_warp(&plan->warp, &signature);
+  else weft_sign(&plan->move, &signature);
+  return weft_print_signature(signature.at, text, size);
+}

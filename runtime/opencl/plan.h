@@ -2,6 +2,7 @@
 #ifndef WEFT_OPENCL_PLAN_H
 #define WEFT_OPENCL_PLAN_H
 
+#include "../warp/warp.h"
 #include "device.h"
 
 /* A move may need one for each power of two up to WEFT_MOST_ALIGN, and a warp needs two. */

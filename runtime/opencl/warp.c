@@ -1,5 +1,4 @@
 /* Plans and enqueues a warp. */
-#include "../warp/warp.h"
 #include "plan.h"
 
 enum { SRC, CHROMA, MATRICES, DST, OPERANDS };

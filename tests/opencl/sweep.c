@@ -22,6 +22,34 @@ static void tally(const char *program, bool right) {
   failed += !right;
 }
 
+#define L WEFT_LIST
+
+/* Shapes for the paths that random problems seldom reach: each width of square, several pieces to a
+ * row, and packs on both sides of a tile. */
+static const problem chosen[] = {
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_U8, .shape = L(132, 1044)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F16, .shape = L(1030, 37)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(141, 150)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_S64, .shape = L(70, 139)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_U8, .shape = L(181, 202, 3)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_U8, .shape = L(35, 67, 9)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(2, 0, 1)}, {WEFT_U8, .shape = L(100, 244, 3)}, {0}},
+    {{WEFT_PAD, .before = L(0, 0), .after = L(0, 1), .value = 9}, {WEFT_U8, .shape = L(17001, 3)}, {0}},
+    {{WEFT_PAD, .before = L(1, 0), .after = L(1, 0), .value = 9}, {WEFT_F32, .shape = L(2, 17001)}, {0}},
+    {{WEFT_PAD, .before = L(9000), .after = L(20000), .border = WEFT_REFLECT}, {WEFT_F32, .shape = L(4001)}, {0}},
+};
+
+static void sweep_moves(weft_cl *cl, int count, uint64_t seed) {
+  for (int i = -COUNT(chosen); count && i < count; i++) {
+    rng r = {seed + (uint64_t)i};
+    problem p = i < 0 ? chosen[~i] : random_problem(&r, i % 8 ? 6000 : 50000);
+    if (i < 0) weft_output(&p.op, &p.src, &p.dst, NULL);
+    const char *program;
+    const bool right = move_is_right_on(cl, &r, &p, &program);
+    tally(program, right);
+  }
+}
+
 static int number(int argc, char **argv, int place) {
   return argc > place ? (int)strtol(argv[place], NULL, 10) : 0;
 }
@@ -39,13 +67,7 @@ int main(int argc, char **argv) {
     fprintf(stderr, "%s\n", error.message);
     return 1;
   }
-  for (int i = 0; i < number(argc, argv, 2); i++) {
-    rng r = {seed + (uint64_t)i};
-    const problem p = random_problem(&r, i % 8 ? 6000 : 100000);
-    const char *program;
-    const bool right = move_is_right_on(cl, &r, &p, &program);
-    tally(program, right);
-  }
+  sweep_moves(cl, number(argc, argv, 2), seed);
   for (int i = 0; i < number(argc, argv, 3); i++) {
     rng r = {seed + (uint64_t)i};
     const weft_warp warp = random_warp(&r);

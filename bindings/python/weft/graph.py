@@ -127,9 +127,9 @@ class Graph:
         self._quantised[tensor] = _quantisation(scale, zero_point, 0)
         return tensor
 
-    def compile(self, *outputs: Tensor, fuse: bool = True) -> _weft.Program:
+    def compile(self, *outputs: Tensor, fuse: bool = True, device: str = "cpu") -> _weft.Program:
         """A callable that takes the inputs and returns these outputs."""
-        return _weft.Program(*self._describe(outputs), fuse)
+        return _weft.Program(*self._describe(outputs), fuse, device)
 
     def _describe(self, outputs: tuple[Tensor, ...]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
         """The tensors and nodes, in the form that programs.c reads."""

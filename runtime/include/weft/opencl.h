@@ -77,6 +77,9 @@ WEFT_API void weft_cl_plan_free(weft_cl_plan *plan);
 /* A constant string that names the plan's program, such as "tile". */
 WEFT_API const char *weft_cl_plan_program(const weft_cl_plan *plan);
 
+/* As weft_plan_signature. */
+WEFT_API size_t weft_cl_plan_signature(const weft_cl_plan *plan, char *text, size_t size);
+
 /* Where a tensor's element at index 0 lies. Any offset works, but on a GPU the first use of one
  * that is not a multiple of 16 may build another program. */
 typedef struct weft_cl_address {
@@ -142,6 +145,9 @@ typedef struct weft_cl_graph weft_cl_graph;
 WEFT_API weft_status weft_cl_graph_compile(weft_cl_graph **compiled, weft_cl *cl, weft_graph *graph,
                                            const weft_graph_options *options, weft_error *error);
 WEFT_API void weft_cl_graph_free(weft_cl_graph *graph);
+
+/* The plans that a run enqueues, in order, and NULL past the last. The graph owns them. */
+WEFT_API const weft_cl_plan *weft_cl_graph_plan(const weft_cl_graph *graph, int index);
 
 /* Uploads the inputs that are newer on the host, enqueues the kernels and returns. Tensors are in
  * the order of their declaration, and each starts at its lowest address. Run a graph from one
