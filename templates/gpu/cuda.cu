@@ -1,6 +1,6 @@
 /* The words that differ between CUDA and OpenCL C. */
 #define KERNEL __global__ __launch_bounds__(GROUP) void
-#define FUNCTION static __device__ __forceinline__
+#define FUNCTION [[maybe_unused]] static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL __shared__
 #define TABLE static __device__ constexpr

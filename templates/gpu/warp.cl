@@ -59,7 +59,7 @@ FUNCTION void warp_pixels(const job *j, int left, int top) {
   /* A pixel that is not sampled gets the value, unless it is left alone. */
   position sampled = windowed && is_finite(uw) && is_finite(vw) && (CLIP_HORIZON ? w : fabs(w)) > 0.0f;
   position wanted = left + LANE_NUMBERS < DST_WIDTH;
-  if (BORDER == CONSTANT || BORDER == TRANSPARENT) {
+  if ((BORDER == CONSTANT) | (BORDER == TRANSPARENT)) {
     const float rim = BORDER == CONSTANT ? (TAPS + 1) / 2 : 1.0f / 256;
     sampled = sampled && u >= -rim && u <= SRC_WIDTH - 1 + rim && v >= -rim &&
               v <= SRC_HEIGHT - 1 + rim;
