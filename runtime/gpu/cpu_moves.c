@@ -2,9 +2,11 @@
 #include "launch.h"
 
 enum {
-  TASK_BYTES = 32 << 10, /* what a work-item should write */
+  TASK_BYTES = 64 << 10, /* what a work-item should write */
   CACHE_LINE = 64,
-  BAND_BYTES = 256, /* of each row, in a block of a transpose */
+  SQUARE_BYTES = 32, /* in a row of a transposed square; wider rows straddle more cache lines */
+  GRAIN_BYTES = 256, /* the least of a row that one work-item transposes */
+  BAND_ELEMENTS = 128, /* rows in a band, where elements move one by one */
   MOST_LANES = 16,
   ZIP_STRIDE = 8, /* words; compilers turn no longer strides into shuffles */
   ZIP_BLOCK = 32,
@@ -74,7 +76,7 @@ static bool try_zip(weft_launch *launch, weft_move move) {
 
 /* The side of a square that vectors can transpose, or 1. Three bytes travel in a lane of four. */
 static int64_t lanes_for(int64_t width, int64_t shortest) {
-  int64_t lanes = width == 3 ? 4 : weft_alignment(width, 8) == width ? CACHE_LINE / width : 1;
+  int64_t lanes = width == 3 ? 4 : weft_alignment(width, 8) == width ? SQUARE_BYTES / width : 1;
   while (lanes > weft_min(shortest, MOST_LANES)) lanes /= 2;
   return lanes < 4 ? 1 : lanes;
 }
@@ -98,8 +100,8 @@ static bool try_transpose(weft_launch *launch, weft_move move) {
   const int line = move.rank - 2;
   sink_axis(&move, across);
   if (columns >= down.extent) sink_axis(&move, line);
-  const int64_t band = weft_ceil_div(BAND_BYTES, width * lanes) * lanes;
-  launch_lines(launch, parts, &move, 1, line, shortest * width, band);
+  const int64_t band = lanes > 1 ? CACHE_LINE / weft_alignment(width, 8) : BAND_ELEMENTS;
+  launch_lines(launch, parts, &move, 1, line, shortest * width, weft_ceil_div(GRAIN_BYTES, width * lanes) * lanes);
   weft_define(launch, "ACROSS", line + (columns < down.extent));
   weft_define(launch, "DOWN", line + (columns >= down.extent));
   weft_define(launch, "BAND", down.extent < 2 * band ? down.extent : band);

@@ -1,8 +1,14 @@
 /* Transposes axis LINE with the one after it, in squares of LANES elements. Axis ACROSS is dense
  * in the source and axis DOWN in the destination. Strides count bytes. */
 #if LANES == 1
-FUNCTION void move_square(GLOBAL const uchar *src, GLOBAL uchar *dst) {
-  put_bytes(src, dst, ELEMENT, false, 0);
+/* Where another follows it on both sides, an element of an odd size moves as one larger piece. */
+FUNCTION void move_square(GLOBAL const uchar *src, GLOBAL uchar *dst, bool followed) {
+  const int piece = ELEMENT > 32 ? 64 : ELEMENT > 16 ? 32 : ELEMENT > 8 ? 16 : ELEMENT > 4 ? 8 : 4;
+  const bool spills = ELEMENT > 2 && axes[DOWN].src >= ELEMENT && followed;
+  if (spills)
+    put_bytes(src, dst, piece, false, 0);
+  else
+    put_bytes(src, dst, ELEMENT, false, 0);
 }
 #else
 typedef VECTOR(LANE, LANES) vector;
@@ -35,7 +41,7 @@ FUNCTION void store_row(GLOBAL uchar *dst, vector row) {
 #endif
 }
 
-FUNCTION void move_square(GLOBAL const uchar *src, GLOBAL uchar *dst) {
+FUNCTION void move_square(GLOBAL const uchar *src, GLOBAL uchar *dst, bool followed) {
   vector rows[LANES], next[LANES];
   UNROLL for (int i = 0; i < LANES; i++) rows[i] = load_row(src + i * axes[DOWN].src);
   UNROLL for (int span = 1; span < LANES; span *= 2) {
@@ -61,7 +67,8 @@ FUNCTION void move_line(GLOBAL const uchar *src, GLOBAL uchar *dst, num begin, n
       for (s64 j = band; j < min(band + BAND, bottom); j += LANES) {
         const s64 x = LANES > 1 ? min(i, right - LANES) : i;
         const s64 y = LANES > 1 ? min(j, bottom - LANES) : j;
-        move_square(src + x * ELEMENT + y * down.src, dst + x * across.dst + y * ELEMENT);
+        move_square(src + x * ELEMENT + y * down.src, dst + x * across.dst + y * ELEMENT,
+                    y < bottom - 1);
       }
     }
   }
