@@ -33,10 +33,21 @@ def warp_fields(case: dict[str, Any]) -> list[str]:
     extent = dict(zip(layout, case["shape"], strict=True))
     src = [case["dtype"], layout, extent["h"], extent["w"], extent["c"]]
     channels = given.get("channels", range(extent["c"]))
-    dst = [given.get("out_dtype", case["dtype"]), given.get("out_layout", layout), *given["size"], len(channels)]
+    dst = [
+        given.get("out_dtype", case["dtype"]),
+        given.get("out_layout", layout),
+        *given["size"],
+        len(channels),
+    ]
     warp = [braces(map(c_value, image)) for image in (src, dst)]
-    warp += [f".{key} = {c_value(given.get(key, default))}" for key, default in (("border", "constant"), ("interpolation", "linear"))]
-    args = [f".matrices = (const float[]){braces(case['dst_to_src'])}", f".channels = (const int32_t[]){braces(channels)}"]
+    warp += [
+        f".{key} = {c_value(given.get(key, default))}"
+        for key, default in (("border", "constant"), ("interpolation", "linear"))
+    ]
+    args = [
+        f".matrices = (const float[]){braces(case['dst_to_src'])}",
+        f".channels = (const int32_t[]){braces(channels)}",
+    ]
     for key in sorted(given.keys() & {"scale", "bias", "value"}):
         numbers = given[key] if isinstance(given[key], list) else [given[key]]
         args.append(f".{key} = {{{len(numbers)}, (const float[]){braces(numbers)}}}")

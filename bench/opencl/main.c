@@ -25,7 +25,8 @@ static double now(void) {
 weft_status build_plain(entry *e, const char *source, int64_t items, const void *table, size_t size,
                         weft_error *error) {
   const int64_t group = weft_min(PLAIN_GROUP, e->cl->traits.group);
-  e->plain = (weft_cl_kernel){NULL, (size_t)(weft_ceil_div(items, group) * group), (size_t)group, 1};
+  e->plain =
+      (weft_cl_kernel){NULL, (size_t)(weft_ceil_div(items, group) * group), (size_t)group, 1};
   WEFT_TRY(weft_cl_allocate(e->cl, size, table, &e->table, error));
   WEFT_TRY(weft_cl_build_source(e->cl, source, &e->plain.kernel, error));
   const cl_mem arguments[] = {e->src, e->dst, e->table};

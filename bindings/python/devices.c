@@ -17,10 +17,13 @@ bool read_device(PyObject *object, weft_cl **cl) {
   const long number = digits ? strtol(name + prefix, NULL, 10) : 0;
   if (digits ? prefix + digits != (size_t)length || number >= MOST_DEVICES
              : PyUnicode_CompareWithASCIIString(object, "opencl") != 0) {
-    return PyErr_Format(PyExc_ValueError, "device %R is not 'cpu', 'opencl' or 'opencl:N', with N below %d", object, MOST_DEVICES);
+    return PyErr_Format(PyExc_ValueError,
+                        "device %R is not 'cpu', 'opencl' or 'opencl:N', with N below %d", object,
+                        MOST_DEVICES);
   }
   weft_error error;
-  if (!opened[number] && !succeeded(weft_cl_open(&opened[number], (int)number, NULL, &error), &error))
+  if (!opened[number] &&
+      !succeeded(weft_cl_open(&opened[number], (int)number, NULL, &error), &error))
     return false;
   *cl = opened[number];
   return true;

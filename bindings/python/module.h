@@ -72,7 +72,7 @@ typedef struct runnable {
 typedef struct kept_plan {
   int references;
   runnable run;
-  weft_list shape;   /* of a plan's output */
+  weft_list shape; /* of a plan's output */
   plan_key key;
 } kept_plan;
 
@@ -114,7 +114,8 @@ extern PyMethodDef warp_methods[], matrix_methods[];
 extern PyMethodDef window_methods[];
 
 /* `arrays` is a tuple of the inputs and then the outputs. */
-bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count, void *arena);
+bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count,
+               void *arena);
 
 /* programs.c */
 

@@ -37,10 +37,10 @@ static kept_plan *plan_for(const weft_op *op, PyArrayObject *x, PyArrayObject *o
   runnable run = {0};
   const weft_tensor *to = out ? &dst : NULL;
   weft_error error;
-  const bool ok =
-      succeeded(weft_output(op, &src, &made, &error), &error) &&
-      succeeded(cl ? weft_cl_plan_move(&run.device_plan, cl, op, &src, to, &error) : weft_plan_move(&run.plan, op, &src, to, current_search(), &error),
-                &error);
+  const bool ok = succeeded(weft_output(op, &src, &made, &error), &error) &&
+                  succeeded(cl ? weft_cl_plan_move(&run.device_plan, cl, op, &src, to, &error)
+                               : weft_plan_move(&run.plan, op, &src, to, current_search(), &error),
+                            &error);
   return ok ? keep_plan(&key, run, &made.shape) : NULL;
 }
 
@@ -49,7 +49,8 @@ static bool run(const runnable *r, PyArrayObject *x, PyArrayObject *out) {
   void *dst = PyArray_DATA(out);
   PyThreadState *state = PyArray_NBYTES(out) >= LARGE_BYTES ? PyEval_SaveThread() : NULL;
   weft_error error;
-  const weft_status status = r->plan ? weft_run(r->plan, src, dst) : weft_cl_run(r->device_plan, src, dst, &error);
+  const weft_status status =
+      r->plan ? weft_run(r->plan, src, dst) : weft_cl_run(r->device_plan, src, dst, &error);
   if (state) PyEval_RestoreThread(state);
   return succeeded(status, r->plan ? NULL : &error);
 }
@@ -121,8 +122,7 @@ static PyObject *add_to_graph(weft_op *op, PyObject *symbol, const fill *with) {
 static PyObject *apply(weft_op *op, PyObject *source, const fill *with, PyObject *const *options) {
   weft_dtype dtype;
   if (is_symbol(source)) {
-    return options[0] || options[1] ? refuse_in_graph()
-                      : add_to_graph(op, source, with);
+    return options[0] || options[1] ? refuse_in_graph() : add_to_graph(op, source, with);
   }
   weft_cl *cl;
   PyArrayObject *x = read_device(options[1], &cl) ? as_array(source, false) : NULL;

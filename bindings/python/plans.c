@@ -37,7 +37,9 @@ void free_runnable(runnable run) {
 
 bool compile_graph(runnable *run, weft_cl *cl, const weft_graph_options *options) {
   weft_error error;
-  return succeeded(cl ? weft_cl_graph_compile(&run->device_graph, cl, run->graph, options, &error) : weft_graph_compile(run->graph, &search, options, &error), &error);
+  return succeeded(cl ? weft_cl_graph_compile(&run->device_graph, cl, run->graph, options, &error)
+                      : weft_graph_compile(run->graph, &search, options, &error),
+                   &error);
 }
 
 void release_plan(kept_plan *kept) {
@@ -116,11 +118,13 @@ PyObject *load(PyObject *Py_UNUSED(module), PyObject *path) {
 
 PyObject *describe_kernel(runnable run, int index) {
   const weft_plan *plan = run.graph ? weft_graph_plan(run.graph, index) : run.plan;
-  const weft_cl_plan *on_device = run.device_graph ? weft_cl_graph_plan(run.device_graph, index) : run.device_plan;
+  const weft_cl_plan *on_device =
+      run.device_graph ? weft_cl_graph_plan(run.device_graph, index) : run.device_plan;
   char signature[4096];
   if (on_device) {
     weft_cl_plan_signature(on_device, signature, sizeof signature);
-    return PyObject_CallFunction((PyObject *)kernel_type, "((ssss))", weft_cl_plan_program(on_device), "exact", "opencl", signature);
+    return PyObject_CallFunction((PyObject *)kernel_type, "((ssss))",
+                                 weft_cl_plan_program(on_device), "exact", "opencl", signature);
   }
   if (!plan) Py_RETURN_NONE;
   const weft_choice choice = weft_plan_choice(plan);

@@ -3,7 +3,7 @@
 
 typedef struct program {
   PyObject_HEAD runnable run;
-  weft_cl *cl; /* NULL for the CPU */
+  weft_cl *cl;                          /* NULL for the CPU */
   PyObject *tensors;                    /* keeps the constants alive */
   Py_ssize_t input_count, output_count; /* the first tensors are the inputs, then the outputs */
   void *arena;                          /* NULL while a run has it */
@@ -87,7 +87,8 @@ static bool add(program *self, PyObject *item) {
 static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
   PyObject *tensors, *nodes, *device = NULL;
   int fuse;
-  if (!PyArg_ParseTuple(args, "O!O!p|O", &PyTuple_Type, &tensors, &PyTuple_Type, &nodes, &fuse, &device))
+  if (!PyArg_ParseTuple(args, "O!O!p|O", &PyTuple_Type, &tensors, &PyTuple_Type, &nodes, &fuse,
+                        &device))
     return NULL;
   program *self = (program *)type->tp_alloc(type, 0);
   if (!self) return NULL;
@@ -99,9 +100,7 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
   for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(nodes); i++)
     ok = add(self, PyTuple_GET_ITEM(nodes, i));
   const weft_graph_options options = {.unfused = !fuse, .callers_arena = true};
-  if (!ok ||
-      !compile_graph(&self->run, self->cl, &options))
-    Py_CLEAR(self);
+  if (!ok || !compile_graph(&self->run, self->cl, &options)) Py_CLEAR(self);
   return (PyObject *)self;
 }
 
@@ -194,7 +193,8 @@ static PyObject *get_arena_size(program *self, void *Py_UNUSED(closure)) {
 static PyObject *get_quantisation(program *self, void *Py_UNUSED(closure)) {
   PyObject *all = PyTuple_New(self->output_count);
   for (Py_ssize_t i = 0; all && i < self->output_count; i++) {
-    const weft_quant *quant = &weft_graph_tensor(self->run.graph, (int)(self->input_count + i))->quant;
+    const weft_quant *quant =
+        &weft_graph_tensor(self->run.graph, (int)(self->input_count + i))->quant;
     PyObject *channels = PyList_New(quant->count);
     for (int64_t c = 0; channels && c < quant->count; c++) {
       PyList_SET_ITEM(channels, c,

@@ -20,13 +20,17 @@ enum {
   YUV,
   FULL_RANGE,
   WINDOW,
-  OUT, DEVICE, ARGUMENT_COUNT
+  OUT,
+  DEVICE,
+  ARGUMENT_COUNT
 };
 
-static const char *const names[] = {
-    "warp",          "x",      "dst_to_src", "size",       "layout",   "border", "value",
-    "interpolation", "index",  "out_dtype",  "out_layout", "channels", "scale",  "bias",
-    "clip_horizon",  "format", "yuv",        "full_range", "window",   "out", "device", NULL};
+static const char *const names[] = {"warp",   "x",          "dst_to_src",   "size",
+                                    "layout", "border",     "value",        "interpolation",
+                                    "index",  "out_dtype",  "out_layout",   "channels",
+                                    "scale",  "bias",       "clip_horizon", "format",
+                                    "yuv",    "full_range", "window",       "out",
+                                    "device", NULL};
 
 typedef struct call {
   PyObject *values[ARGUMENT_COUNT];
@@ -272,21 +276,24 @@ static kept_plan *plan_for(const weft_warp *warp, weft_cl *cl) {
                              src->width,          src->channels,      dst->dtype,    dst->layout,
                              dst->height,         dst->width,         dst->channels, warp->border,
                              warp->interpolation, warp->clip_horizon, warp->format,  warp->yuv,
-                             warp->full_range, (intptr_t)cl};
+                             warp->full_range,    (intptr_t)cl};
   plan_key key;
   key.length = sizeof numbers / sizeof *numbers;
   memcpy(key.at, numbers, sizeof numbers);
   kept_plan *kept = find_plan(&key);
   runnable made = {0};
   weft_error error;
-  if (kept || !succeeded(cl ? weft_cl_plan_warp(&made.device_plan, cl, warp, &error) : weft_plan_warp(&made.plan, warp, current_search(), &error), &error))
+  if (kept || !succeeded(cl ? weft_cl_plan_warp(&made.device_plan, cl, warp, &error)
+                            : weft_plan_warp(&made.plan, warp, current_search(), &error),
+                         &error))
     return kept;
   return keep_plan(&key, made, &(weft_list){0});
 }
 
 static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
   weft_cl *cl;
-  if (!read_device(c->values[DEVICE], &cl) || !read_source(c, x, chroma) || !read_matrices(c)) return NULL;
+  if (!read_device(c->values[DEVICE], &cl) || !read_source(c, x, chroma) || !read_matrices(c))
+    return NULL;
   if (c->values[OUT] && !(c->owned[OUT] = (PyObject *)as_array(c->values[OUT], true))) return NULL;
   kept_plan *kept =
       read_out_dtype(c, PyArray_DESCR((PyArrayObject *)c->owned[c->values[OUT] ? OUT : X]))
@@ -298,7 +305,8 @@ static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
     PyThreadState *state = PyArray_SIZE((PyArrayObject *)c->owned[OUT]) >= LARGE_BYTES / 8
                                ? PyEval_SaveThread()
                                : NULL;
-    const weft_status status = cl ? weft_cl_run_warp(kept->run.device_plan, &c->args, &error) : weft_run_warp(kept->run.plan, &c->args, &error);
+    const weft_status status = cl ? weft_cl_run_warp(kept->run.device_plan, &c->args, &error)
+                                  : weft_run_warp(kept->run.plan, &c->args, &error);
     if (state) PyEval_RestoreThread(state);
     ok = succeeded(status, &error);
   }

@@ -1,7 +1,8 @@
 /* concat and split. On arrays, each is a kept graph of one operator. */
 #include "module.h"
 
-bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count, void *arena) {
+bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count,
+               void *arena) {
   if (cl) return run_device_graph(cl, run->device_graph, arrays, input_count);
   void **data = PyMem_New(void *, PyTuple_GET_SIZE(arrays));
   if (!data) return PyErr_NoMemory();
@@ -46,8 +47,7 @@ static bool build(runnable *run, const weft_op *op, const operands *o, int *ids)
                           o->output_count,
                           ids,
                           ids + o->input_count};
-  return succeeded(weft_graph_add(graph, &node, &error), &error) &&
-         compile_graph(run, o->cl, NULL);
+  return succeeded(weft_graph_add(graph, &node, &error), &error) && compile_graph(run, o->cl, NULL);
 }
 
 /* A call with too many tensors for a key is planned each time, under the empty key. */
@@ -78,7 +78,8 @@ static kept_plan *graph_for(const weft_op *op, const operands *o) {
 }
 
 /* Returns the outputs as a tuple. `inputs` is a tuple, and so is `outs` unless it is NULL. */
-static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_count, PyObject *outs, PyObject *sizes, PyObject *device) {
+static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_count, PyObject *outs,
+                       PyObject *sizes, PyObject *device) {
   const Py_ssize_t input_count = PyTuple_GET_SIZE(inputs);
   if (input_count < 1 || output_count < 1 || output_count > WEFT_MAX_GRAPH - input_count) {
     return PyErr_Format(PyExc_ValueError, "there must be 1 to %d parts", WEFT_MAX_GRAPH - 1);
@@ -92,7 +93,8 @@ static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_co
     return PyErr_Format(PyExc_ValueError, "out must hold %zd arrays", output_count);
   weft_cl *cl;
   if (!read_device(device, &cl)) return NULL;
-  const operands o = {PyTuple_New(input_count + output_count), (int)input_count, (int)output_count, cl};
+  const operands o = {PyTuple_New(input_count + output_count), (int)input_count, (int)output_count,
+                      cl};
   bool ok = o.arrays;
   for (int i = 0; ok && i < input_count + (outs ? output_count : 0); i++) {
     PyTuple_SET_ITEM(o.arrays, i,
@@ -127,7 +129,8 @@ static PyObject *concat(FAST_CALL) {
     return NULL;
   PyObject *inputs = PySequence_Tuple(values[0]);
   PyObject *outs = inputs && values[2] ? PyTuple_Pack(1, values[2]) : NULL;
-  PyObject *outputs = inputs && (outs || !values[2]) ? apply(&op, inputs, 1, outs, Py_None, values[3]) : NULL;
+  PyObject *outputs =
+      inputs && (outs || !values[2]) ? apply(&op, inputs, 1, outs, Py_None, values[3]) : NULL;
   PyObject *result = outputs ? PySequence_GetItem(outputs, 0) : NULL;
   Py_XDECREF(inputs);
   Py_XDECREF(outs);
@@ -153,8 +156,9 @@ static PyObject *split(FAST_CALL) {
   op.sizes = extents;
   PyObject *inputs = ok ? PyTuple_Pack(1, values[0]) : NULL;
   PyObject *outs = inputs && values[3] ? PySequence_Tuple(values[3]) : NULL;
-  PyObject *result =
-      inputs && (outs || !values[3]) ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes, values[4]) : NULL;
+  PyObject *result = inputs && (outs || !values[3])
+                         ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes, values[4])
+                         : NULL;
   Py_XDECREF(sizes);
   Py_XDECREF(inputs);
   Py_XDECREF(outs);
@@ -166,6 +170,7 @@ PyMethodDef window_methods[] = {
     {"concat", FAST_METHOD(concat),
      "concat(xs, axis=0, *, out=None, device='cpu')\n--\n\nJoins arrays along an axis."},
     {"split", FAST_METHOD(split),
-     "split(x, sizes, axis=0, *, out=None, device='cpu')\n--\n\nCopies x into parts of these extents, or into "
+     "split(x, sizes, axis=0, *, out=None, device='cpu')\n--\n\nCopies x into parts of these "
+     "extents, or into "
      "this many equal ones."},
     {NULL, NULL, 0, NULL}};

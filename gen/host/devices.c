@@ -61,7 +61,8 @@ void host_device_turn(const host_race *race, bool copies, int64_t repeats) {
   weft_cl *cl = s->plan->cl;
   for (int64_t i = 0; race->bytes && i < repeats; i++) {
     if (copies)
-      cl->api.EnqueueCopyBuffer(cl->queue, s->spare, s->at.dst.buffer, 0, 0, race->bytes, 0, NULL, NULL);
+      cl->api.EnqueueCopyBuffer(cl->queue, s->spare, s->at.dst.buffer, 0, 0, race->bytes, 0, NULL,
+                                NULL);
     else if (s->args)
       weft_cl_enqueue_warp(s->plan, s->args, &s->at, NULL, NULL);
     else

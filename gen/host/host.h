@@ -78,7 +78,8 @@ uint8_t *host_noise(size_t size, uint64_t seed);
 int host_report(lua_State *L, const char *isa, bool right, const host_race *race);
 
 /* As host_report. `data` and `ranges` are of the source, the output and the chroma. */
-int host_report_device(lua_State *L, host_staged staged, const void *const *data, const weft_range *ranges, bool right, host_race race);
+int host_report_device(lua_State *L, host_staged staged, const void *const *data,
+                       const weft_range *ranges, bool right, host_race race);
 
 /* Runs the kernel or the device's copy so many times, and waits. */
 void host_device_turn(const host_race *race, bool copies, int64_t repeats);

@@ -29,7 +29,7 @@ static void set_words(lua_State *L, const char *name, const char *const *words) 
 
 static int open_host(lua_State *L) {
   const luaL_Reg *const parts[] = {host_problems, host_warps,  host_schedules, host_graphs,
-                                   host_system,   host_trials, host_devices, host_limits};
+                                   host_system,   host_trials, host_devices,   host_limits};
   lua_newtable(L);
   for (int i = 0; i < WEFT_COUNT(parts); i++) luaL_setfuncs(L, parts[i], 0);
   host_set_string(L, "version", WEFT_VERSION);

@@ -112,13 +112,18 @@ static int report(lua_State *L, trial *t, double budget) {
   if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
   reference(&t->move, 0, t->move.kind == WEFT_MOVE ? t->src : NULL, t->expected);
   weft_error error;
-  if (!t->on_device) run_trial(t);
-  else if (weft_cl_run(t->on_device, t->src, t->dst, &error) != WEFT_OK) return host_fail(L, error.message);
+  if (!t->on_device)
+    run_trial(t);
+  else if (weft_cl_run(t->on_device, t->src, t->dst, &error) != WEFT_OK)
+    return host_fail(L, error.message);
   const bool right = memcmp(t->memory[1], t->memory[2], t->dst_size) == 0;
-  const host_race race = {run_trial, t, t->dst, t->expected, (size_t)weft_bytes_written(&t->move), budget, NULL};
-  if (!t->on_device) return host_report(L, weft_isa_name(weft_plan_choice(t->plan).isa), right, &race);
+  const host_race race = {run_trial, t,   t->dst, t->expected, (size_t)weft_bytes_written(&t->move),
+                          budget,    NULL};
+  if (!t->on_device)
+    return host_report(L, weft_isa_name(weft_plan_choice(t->plan).isa), right, &race);
   const weft_range ranges[3] = {weft_src_range(&t->move), weft_dst_range(&t->move)};
-  return host_report_device(L, (host_staged){.plan = t->on_device}, (const void *[3]){t->src, t->dst}, ranges, right, race);
+  return host_report_device(L, (host_staged){.plan = t->on_device},
+                            (const void *[3]){t->src, t->dst}, ranges, right, race);
 }
 
 static int try_kernel(lua_State *L) {
@@ -126,14 +131,19 @@ static int try_kernel(lua_State *L) {
   const int isa = luaL_checkoption(L, 4, NULL, isas);
   const weft_table *tables[] = {lua_touserdata(L, 1), NULL};
   const weft_search search = {tables, (weft_isa)(isa % WEFT_ISA_COUNT)};
-  const host_target target = {isa == WEFT_ISA_COUNT ? lua_touserdata(L, 1) : NULL, &search, luaL_checknumber(L, 5)};
+  const host_target target = {isa == WEFT_ISA_COUNT ? lua_touserdata(L, 1) : NULL, &search,
+                              luaL_checknumber(L, 5)};
   if (strstr(luaL_checkstring(L, 2), "warp ")) return host_try_warp(L, lua_tostring(L, 2), &target);
   trial t = {0};
   host_read_problem(L, 2, &t.move);
   t.move.fill = (uint64_t)luaL_checkinteger(L, 3);
   weft_error error;
-  const weft_status status = target.cl ? weft_cl_plan_canonical(&t.on_device, target.cl, &t.move, -weft_src_range(&t.move).low, 0, &error) : weft_plan_canonical(&t.plan, &t.move, &search, &error);
-  const int results = status == WEFT_OK ? report(L, &t, target.budget) : host_fail(L, error.message);
+  const weft_status status = target.cl
+                                 ? weft_cl_plan_canonical(&t.on_device, target.cl, &t.move,
+                                                          -weft_src_range(&t.move).low, 0, &error)
+                                 : weft_plan_canonical(&t.plan, &t.move, &search, &error);
+  const int results =
+      status == WEFT_OK ? report(L, &t, target.budget) : host_fail(L, error.message);
   weft_plan_free(t.plan);
   weft_cl_plan_free(t.on_device);
   for (int i = 0; i < WEFT_COUNT(t.memory); i++) free(t.memory[i]);

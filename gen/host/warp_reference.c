@@ -134,7 +134,8 @@ static bool is_close(const element *e, double found, double expected, double loo
 /* How far the terms of a position, and its share of those of w, pass 2,048. */
 static double excess(const float *m, double x, double y, double u, double v, double w) {
   double sizes[3];
-  for (ptrdiff_t i = 0; i < 3; i++) sizes[i] = (fabs(m[3 * i] * x) + fabs(m[3 * i + 1] * y) + fabsf(m[3 * i + 2])) / fabs(w);
+  for (ptrdiff_t i = 0; i < 3; i++)
+    sizes[i] = (fabs(m[3 * i] * x) + fabs(m[3 * i + 1] * y) + fabsf(m[3 * i + 2])) / fabs(w);
   return fmax(fmax(fmax(sizes[0], sizes[1]), fmax(fabs(u), fabs(v)) * sizes[2]) / 2048, 1);
 }
 
@@ -147,7 +148,10 @@ static bool judge(const element *e, const float *m, double x, double y, double f
   const double step =
       fmax(hypot(m[0] - u * m[6], m[3] - v * m[6]), hypot(m[1] - u * m[7], m[4] - v * m[7])) /
       fabs(w);
-  const double looser = isfinite(u) && isfinite(v) ? fmax(step / 8, 1) * (e->in_f32 ? excess(m, x, y, u, v, w) : 1) : 1, nudge = looser / 500;
+  const double looser = isfinite(u) && isfinite(v)
+                            ? fmax(step / 8, 1) * (e->in_f32 ? excess(m, x, y, u, v, w) : 1)
+                            : 1,
+               nudge = looser / 500;
   const bool jumps = e->warp->interpolation == WEFT_NEAREST || e->warp->border == WEFT_TRANSPARENT;
   for (int side = 0; side < (jumps ? 9 : 1); side++) {
     const int across = (side + 1) % 3 - 1, down = (side / 3 + 1) % 3 - 1;
@@ -183,7 +187,8 @@ reference_verdict reference_judge(const weft_warp *warp, const weft_warp_args *a
                                     : 0,
                  args->channels ? args->channels[at[3]] : at[3],
                  .scale = number(args->scale, at[3], 1),
-                 .bias = number(args->bias, at[3], 0), .in_f32 = in_f32};
+                 .bias = number(args->bias, at[3], 0),
+                 .in_f32 = in_f32};
     e.value = number(args->value, e.channel, 0);
     e.tolerance = fabs(e.scale) * largest / 1000;
     const int64_t place = offset(dst, args->dst_pitch.all, at), x = at[2] - window.x,

@@ -14,7 +14,8 @@ typedef struct reference_verdict {
 } reference_verdict;
 
 /* Judges a finished run, whose pitches must each give `all`. `before` is its output beforehand, and
- * `largest` the greatest magnitude in its source and value. A device computes positions `in_f32`, so its bounds loosen for large ones. */
+ * `largest` the greatest magnitude in its source and value. A device computes positions `in_f32`,
+ * so its bounds loosen for large ones. */
 reference_verdict reference_judge(const weft_warp *warp, const weft_warp_args *args,
                                   const void *before, double largest, bool in_f32);
 

@@ -175,8 +175,9 @@ static bool is_right(warp_trial *t) {
       m[1] = m[0] / 16, m[3] = -m[4] / 32, m[6] = 0.03F / (float)dst->width,
       m[7] = 0.05F / (float)dst->height;
     memcpy(t->memory[2], t->memory[3], (size_t)t->strides[2][0]);
-    const weft_status status = t->on_device ? weft_cl_run_warp(t->on_device, &t->args, NULL) : weft_run_warp(t->plan, &t->args, NULL);
- if (status != WEFT_OK ||
+    const weft_status status = t->on_device ? weft_cl_run_warp(t->on_device, &t->args, NULL)
+                                            : weft_run_warp(t->plan, &t->args, NULL);
+    if (status != WEFT_OK ||
         reference_judge(&t->warp, &t->args, t->memory[3], 256, t->on_device).wrong)
       return false;
   }
@@ -186,17 +187,23 @@ static bool is_right(warp_trial *t) {
 static int report(lua_State *L, warp_trial *t, double budget) {
   if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
   const bool right = is_right(t);
-  const host_race race = {run_trial, t, t->memory[2], t->memory[3], (size_t)t->strides[2][0], budget, NULL};
-  if (!t->on_device) return host_report(L, weft_isa_name(weft_plan_choice(t->plan).isa), right, &race);
+  const host_race race = {run_trial, t,   t->memory[2], t->memory[3], (size_t)t->strides[2][0],
+                          budget,    NULL};
+  if (!t->on_device)
+    return host_report(L, weft_isa_name(weft_plan_choice(t->plan).isa), right, &race);
   const weft_range ranges[] = {{0, t->strides[0][0]}, {0, t->strides[2][0]}, {0, t->strides[1][0]}};
-  return host_report_device(L, (host_staged){.plan = t->on_device, .args = &t->args}, (const void *[]){t->args.src, t->args.dst, t->args.chroma}, ranges, right, race);
+  return host_report_device(L, (host_staged){.plan = t->on_device, .args = &t->args},
+                            (const void *[]){t->args.src, t->args.dst, t->args.chroma}, ranges,
+                            right, race);
 }
 
 int host_try_warp(lua_State *L, const char *signature, const host_target *target) {
   warp_trial t = {0};
   weft_error error;
   if (weft_parse_warp(signature, &t.warp, &error) != WEFT_OK ||
-      (target->cl ? weft_cl_plan_warp(&t.on_device, target->cl, &t.warp, &error) : weft_plan_warp(&t.plan, &t.warp, target->search, &error)) != WEFT_OK) return host_fail(L, error.message);
+      (target->cl ? weft_cl_plan_warp(&t.on_device, target->cl, &t.warp, &error)
+                  : weft_plan_warp(&t.plan, &t.warp, target->search, &error)) != WEFT_OK)
+    return host_fail(L, error.message);
   const int results = report(L, &t, target->budget);
   weft_plan_free(t.plan);
   weft_cl_plan_free(t.on_device);

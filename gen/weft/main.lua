@@ -57,7 +57,8 @@ local function make_parser()
   from_model:argument("model", "The model."):argname("MODEL.onnx")
   from_model:option("-o --output", "The manifest to write."):argname("FILE"):count(1)
 
-  local gen = with_inputs(parser:command("gen", "Write C sources and a header, or OpenCL or CUDA source."))
+  local gen =
+    with_inputs(parser:command("gen", "Write C sources and a header, or OpenCL or CUDA source."))
   local build = with_inputs(
     parser:command("build", "Generate and compile a shared object, with $CC and $CFLAGS.")
   )
@@ -71,13 +72,20 @@ local function make_parser()
       :argname(command == build and "FILE.so" or "DIR")
       :count(1)
     command
-      :option("--target", "Only this instruction set, besides portable C" .. (command == gen and "; or a GPU language" or "") .. ". May be repeated.")
+      :option(
+        "--target",
+        "Only this instruction set, besides portable C"
+          .. (command == gen and "; or a GPU language" or "")
+          .. ". May be repeated."
+      )
       :choices(command == gen and { "opencl", "cuda", table.unpack(names) } or names)
       :count("*")
     command:option("--name", "The library's name, if not the first input's.")
   end
 
-  local check = with_inputs(parser:command("check",
+  local check = with_inputs(
+    parser:command(
+      "check",
       "Compare every kernel with the reference, on each instruction set here."
     )
   )

@@ -4,8 +4,8 @@
 enum {
   TASK_BYTES = 64 << 10, /* what a work-item should write */
   CACHE_LINE = 64,
-  SQUARE_BYTES = 32, /* in a row of a transposed square; wider rows straddle more cache lines */
-  GRAIN_BYTES = 256, /* the least of a row that one work-item transposes */
+  SQUARE_BYTES = 32,   /* in a row of a transposed square; wider rows straddle more cache lines */
+  GRAIN_BYTES = 256,   /* the least of a row that one work-item transposes */
   BAND_ELEMENTS = 128, /* rows in a band, where elements move one by one */
   MOST_LANES = 16,
   ZIP_STRIDE = 8, /* words; compilers turn no longer strides into shuffles */
@@ -101,7 +101,8 @@ static bool try_transpose(weft_launch *launch, weft_move move) {
   sink_axis(&move, across);
   if (columns >= down.extent) sink_axis(&move, line);
   const int64_t band = lanes > 1 ? CACHE_LINE / weft_alignment(width, 8) : BAND_ELEMENTS;
-  launch_lines(launch, parts, &move, 1, line, shortest * width, weft_ceil_div(GRAIN_BYTES, width * lanes) * lanes);
+  launch_lines(launch, parts, &move, 1, line, shortest * width,
+               weft_ceil_div(GRAIN_BYTES, width * lanes) * lanes);
   weft_define(launch, "ACROSS", line + (columns < down.extent));
   weft_define(launch, "DOWN", line + (columns >= down.extent));
   weft_define(launch, "BAND", down.extent < 2 * band ? down.extent : band);

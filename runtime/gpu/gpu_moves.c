@@ -4,10 +4,10 @@
 
 enum {
   GROUP = 256,
-  SEGMENT = 128,    /* bytes that neighbouring work-items should touch together */
+  SEGMENT = 128, /* bytes that neighbouring work-items should touch together */
   TILE_BYTES = 8192,
   TILE_WORDS = 4096,
-  BANK = 4          /* bytes */
+  BANK = 4 /* bytes */
 };
 
 /* The axes as one side meets them, slowest first, and how far a tile runs along each. */
@@ -24,7 +24,8 @@ static uint64_t slowness(int64_t stride) {
 }
 
 static side side_of(const weft_move *move, int64_t *steps, bool source) {
-  side s = {.rank = move->rank, .axes = move->axes, .steps = steps};
+  side s = {.rank = move->rank, .axes = move->axes};
+  s.steps = steps;
   for (int k = 0; k < move->rank; k++) {
     s.stride[k] = source ? move->axes[k].src : move->axes[k].dst;
     int at = k;
@@ -161,6 +162,6 @@ void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, int64_t gr
                           int64_t align) {
   weft_move words = *move;
   const int64_t word = weft_split_words(&words, weft_min(align, 8));
-  (scatters_reads(move) ? launch_tile : launch_gather)(launch, &words, word,
-                                                       weft_min(group, GROUP), align);
+  (scatters_reads(move) ? launch_tile : launch_gather)(launch, &words, word, weft_min(group, GROUP),
+                                                       align);
 }

@@ -4,7 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *const weft_border_macros[] = {"CONSTANT", "EDGE", "REFLECT", "SYMMETRIC", "WRAP", "TRANSPARENT"};
+const char *const weft_border_macros[] = {"CONSTANT",  "EDGE", "REFLECT",
+                                          "SYMMETRIC", "WRAP", "TRANSPARENT"};
 
 static WEFT_SAYS void put(weft_launch *launch, const char *format, ...) {
   const size_t room = sizeof launch->macros - launch->length;
@@ -60,7 +61,8 @@ void weft_define_axes(weft_launch *launch, const weft_move *move, int64_t word) 
   for (int k = 0; k < move->rank; k++) {
     const weft_axis *a = &move->axes[k];
     put(launch, "%s \\\n  {%" PRId64 ", %" PRId64 ", %" PRId64 ", %s, %" PRId64 ", %" PRId64 "}",
-        k ? "," : "", a->extent, a->src, a->dst, weft_border_macros[a->border], a->before, a->after);
+        k ? "," : "", a->extent, a->src, a->dst, weft_border_macros[a->border], a->before,
+        a->after);
   }
   put(launch, "\n");
 }

@@ -32,8 +32,10 @@ void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, int64_t gr
 void weft_launch_cpu_move(weft_launch *launch, const weft_move *move);
 
 /* Schedules one output of a checked warp that writes something. A `dense` one needs pixels side by
- * side, and all its strides and addresses aligned: the source's to `align`, the output's to a cell. */
-void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_traits device, bool dense);
+ * side, and all its strides and addresses aligned: the source's to `align`, the output's to a cell.
+ */
+void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_traits device,
+                      bool dense);
 
 /* The stride between pixels that lie side by side. */
 int64_t weft_dense_pixel(const weft_image *image);

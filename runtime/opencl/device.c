@@ -66,10 +66,10 @@ static uint64_t device_number(const weft_cl_api *api, cl_device_id device, uint3
 
 static void describe(const weft_cl_api *api, cl_device_id device, weft_cl_info *info) {
   const uint64_t type = device_number(api, device, CL_DEVICE_TYPE);
-  *info = (weft_cl_info){
-      .cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU),
-      .memory = device_number(api, device, CL_DEVICE_GLOBAL_MEM_SIZE),
-      .most_allocation = device_number(api, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+  *info =
+      (weft_cl_info){.cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU),
+                     .memory = device_number(api, device, CL_DEVICE_GLOBAL_MEM_SIZE),
+                     .most_allocation = device_number(api, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
   snprintf(info->name, sizeof info->name, "%.127s", device_text(api, device, CL_DEVICE_NAME).text);
   snprintf(info->platform, sizeof info->platform, "%.127s",
            device_text(api, device, CL_PLATFORM_NAME).text);
@@ -109,11 +109,11 @@ static weft_status set_up(weft_cl *cl, const weft_cl_options *options, weft_erro
   cl->cache = cache_folder(options->cache);
   cl->options = WEFT_JOIN("-cl-std=CL1.2 -w ", options->build_options);
   if (!cl->options) return WEFT_OUT_OF_MEMORY(error);
-  cl->identity = WEFT_JOIN(device_text(api, cl->device, CL_PLATFORM_VERSION).text, "\n",
-                           device_text(api, cl->device, CL_DEVICE_NAME).text, "\n",
-                           device_text(api, cl->device, CL_DEVICE_VERSION).text, "\n",
-                           device_text(api, cl->device, CL_DRIVER_VERSION).text, "\n", cl->options,
-                           "\n");
+  cl->identity =
+      WEFT_JOIN(device_text(api, cl->device, CL_PLATFORM_VERSION).text, "\n",
+                device_text(api, cl->device, CL_DEVICE_NAME).text, "\n",
+                device_text(api, cl->device, CL_DEVICE_VERSION).text, "\n",
+                device_text(api, cl->device, CL_DRIVER_VERSION).text, "\n", cl->options, "\n");
   return cl->identity ? WEFT_OK : WEFT_OUT_OF_MEMORY(error);
 }
 

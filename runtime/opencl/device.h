@@ -68,7 +68,8 @@ typedef struct weft_cl_argument {
   const void *value;
   size_t size;
 } weft_cl_argument;
-#define WEFT_CL_ARGUMENT(variable) {&(variable), sizeof(variable)}
+#define WEFT_CL_ARGUMENT(variable)                                                                 \
+  { &(variable), sizeof(variable) }
 
 /* Builds the kernel named "run" from source, or reads it from the cache. */
 weft_status weft_cl_build_source(weft_cl *cl, const char *source, cl_kernel *kernel,

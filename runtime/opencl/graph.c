@@ -43,17 +43,21 @@ static bool is_overwritten(const weft_graph *graph, const weft_value *value) {
   const weft_warp_node *warp = graph->operators[value->writer].warp;
   int64_t written = weft_dtype_width(tensor->dtype);
   for (int k = 0; k < tensor->shape.count; k++) written *= tensor->shape.at[k];
-  return written == value->range.high - value->range.low && !(warp && warp->warp.border == WEFT_TRANSPARENT);
+  return written == value->range.high - value->range.low &&
+         !(warp && warp->warp.border == WEFT_TRANSPARENT);
 }
 
-static weft_status add_store(weft_cl_graph *out, const weft_graph *graph, int id, weft_error *error) {
+static weft_status add_store(weft_cl_graph *out, const weft_graph *graph, int id,
+                             weft_error *error) {
   const weft_value *value = &graph->values[id];
   const weft_decl *decl = &value->decl;
   store *s = &out->stores[out->store_count++];
-  *s = (store){decl->role, value->slot, (size_t)(value->range.high - value->range.low),
-               WEFT_CL_READ, NULL, NULL};
-  if (decl->role == WEFT_ROLE_OUTPUT && is_overwritten(graph, value)) s->access = WEFT_CL_WRITE;
-  else if (decl->role == WEFT_ROLE_OUTPUT) s->access = WEFT_CL_UPDATE;
+  *s = (store){decl->role,   value->slot, (size_t)(value->range.high - value->range.low),
+               WEFT_CL_READ, NULL,        NULL};
+  if (decl->role == WEFT_ROLE_OUTPUT && is_overwritten(graph, value))
+    s->access = WEFT_CL_WRITE;
+  else if (decl->role == WEFT_ROLE_OUTPUT)
+    s->access = WEFT_CL_UPDATE;
   if (decl->role != WEFT_ROLE_CONSTANT || !s->size) return WEFT_OK;
   s->constant = (const char *)decl->data + value->range.low;
   return weft_cl_allocate(out->cl, s->size, s->constant, &s->buffer, error);
@@ -77,8 +81,10 @@ static weft_status add_call(weft_cl_graph *out, const weft_graph *graph,
   if (warp) c->matrices = site_of(graph, made_by->node.inputs[1]);
   if (warp && warp->chroma >= 0) c->chroma = site_of(graph, warp->chroma);
   if (warp && warp->index >= 0) c->index = site_of(graph, warp->index);
-  const weft_status status = warp ? weft_cl_plan_warp(&c->plan, out->cl, &warp->warp, error) : weft_cl_plan_canonical(
-      &c->plan, out->cl, &step->move, (int64_t)c->src.offset, (int64_t)c->dst.offset, error);
+  const weft_status status =
+      warp ? weft_cl_plan_warp(&c->plan, out->cl, &warp->warp, error)
+           : weft_cl_plan_canonical(&c->plan, out->cl, &step->move, (int64_t)c->src.offset,
+                                    (int64_t)c->dst.offset, error);
   if (status != WEFT_OK) weft_say_where(error, "operator %s", made_by->node.name);
   return status;
 }
@@ -108,7 +114,8 @@ weft_status weft_cl_graph_compile(weft_cl_graph **compiled, weft_cl *cl, weft_gr
   if (!out) return WEFT_OUT_OF_MEMORY(error);
   out->cl = cl;
   const weft_status status = fill_graph(out, graph, error);
-  if (status == WEFT_OK) *compiled = out;
+  if (status == WEFT_OK)
+    *compiled = out;
   else
     weft_cl_graph_free(out);
   return status;
@@ -161,7 +168,8 @@ static weft_cl_address address_of(const weft_cl_graph *graph, site at) {
 }
 
 /* An index is checked, so it is read on the host. */
-static weft_status warp_args(const weft_cl_graph *graph, const call *c, tensors given, weft_warp_args *args, weft_error *error) {
+static weft_status warp_args(const weft_cl_graph *graph, const call *c, tensors given,
+                             weft_warp_args *args, weft_error *error) {
   *args = c->warp->args;
   if (c->warp->index < 0) return WEFT_OK;
   const store *s = &graph->stores[c->index.buffer];
@@ -171,8 +179,10 @@ static weft_status warp_args(const weft_cl_graph *graph, const call *c, tensors 
   return weft_check_warp_batch(args, error);
 }
 
-static weft_status enqueue_call(const weft_cl_graph *graph, const call *c, tensors given, weft_error *error) {
-  const weft_cl_warp_buffers at = {address_of(graph, c->src), address_of(graph, c->dst), address_of(graph, c->chroma), address_of(graph, c->matrices)};
+static weft_status enqueue_call(const weft_cl_graph *graph, const call *c, tensors given,
+                                weft_error *error) {
+  const weft_cl_warp_buffers at = {address_of(graph, c->src), address_of(graph, c->dst),
+                                   address_of(graph, c->chroma), address_of(graph, c->matrices)};
   WEFT_TRY(weft_cl_keep_order(graph->cl, error));
   if (!c->warp) return weft_cl_enqueue(c->plan, at.src, at.dst, NULL, error);
   weft_warp_args args;
@@ -188,7 +198,8 @@ weft_status weft_cl_graph_run(weft_cl_graph *graph, weft_cl_tensor *const *input
     if (is_given(&graph->stores[i])) WEFT_TRY(check_tensor(graph, &graph->stores[i], given, error));
   }
   for (int i = 0; i < graph->call_count; i++) {
-    if (graph->calls[i].warp) WEFT_TRY(warp_args(graph, &graph->calls[i], given, &(weft_warp_args){0}, error));
+    if (graph->calls[i].warp)
+      WEFT_TRY(warp_args(graph, &graph->calls[i], given, &(weft_warp_args){0}, error));
   }
   for (int i = 0; i < graph->store_count; i++) {
     store *s = &graph->stores[i];
@@ -198,6 +209,7 @@ weft_status weft_cl_graph_run(weft_cl_graph *graph, weft_cl_tensor *const *input
     const int kept = tensor->size > s->size ? WEFT_CL_READ : 0;
     WEFT_TRY(weft_cl_on_device(tensor, (weft_cl_access)((int)s->access | kept), &s->buffer, error));
   }
-  for (int i = 0; i < graph->call_count; i++) WEFT_TRY(enqueue_call(graph, &graph->calls[i], given, error));
+  for (int i = 0; i < graph->call_count; i++)
+    WEFT_TRY(enqueue_call(graph, &graph->calls[i], given, error));
   return weft_cl_keep_order(graph->cl, error);
 }

@@ -54,8 +54,10 @@ static weft_status launch(weft_cl_plan *plan, weft_cl_address src, weft_cl_addre
   WEFT_TRY(kernel_for(plan, (int64_t)src.offset, (int64_t)dst.offset, &kernel, error));
   const int64_t from = (int64_t)src.offset + plan->move.src_offset;
   const int64_t to = (int64_t)dst.offset + plan->move.dst_offset;
-  const weft_cl_argument arguments[] = {{&src.buffer, sizeof(void *)}, WEFT_CL_ARGUMENT(from),
-                                        {&dst.buffer, sizeof(void *)}, WEFT_CL_ARGUMENT(to),
+  const weft_cl_argument arguments[] = {{&src.buffer, sizeof(void *)},
+                                        WEFT_CL_ARGUMENT(from),
+                                        {&dst.buffer, sizeof(void *)},
+                                        WEFT_CL_ARGUMENT(to),
                                         WEFT_CL_ARGUMENT(plan->move.fill)};
   return weft_cl_launch(plan->cl, kernel, arguments, WEFT_COUNT(arguments), order, error);
 }

@@ -37,7 +37,9 @@ const char *weft_cl_plan_program(const weft_cl_plan *plan) {
 
 size_t weft_cl_plan_signature(const weft_cl_plan *plan, char *text, size_t size) {
   weft_signature signature;
-  if (plan->move.kind == WEFT_WARP_PROBLEM) weft_sign_warp(&plan->warp, &signature);
-  else weft_sign(&plan->move, &signature);
+  if (plan->move.kind == WEFT_WARP_PROBLEM)
+    weft_sign_warp(&plan->warp, &signature);
+  else
+    weft_sign(&plan->move, &signature);
   return weft_print_signature(signature.at, text, size);
 }

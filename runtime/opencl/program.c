@@ -36,7 +36,8 @@ static void to_cache(weft_cl *cl, const char *key, cl_program program) {
   for (int i = 0; i < MOST_DEVICES; i++) {
     if (devices[i] != cl->device || !sizes[i]) continue;
     binaries[i] = malloc(sizes[i]);
-    if (binaries[i] && !cl->api.GetProgramInfo(program, CL_PROGRAM_BINARIES, listed, binaries, NULL))
+    if (binaries[i] &&
+        !cl->api.GetProgramInfo(program, CL_PROGRAM_BINARIES, listed, binaries, NULL))
       weft_cache_write(cl->cache, key, binaries[i], sizes[i]);
     free(binaries[i]);
     return;

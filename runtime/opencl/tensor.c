@@ -29,9 +29,10 @@ static weft_status copy_newer(weft_cl_tensor *t, weft_error *error) {
   weft_cl *cl = t->cl;
   const bool up = t->newer == WEFT_HOST_NEWER;
   WEFT_TRY(weft_cl_keep_order(cl, error));
-  const int32_t code =
-      up ? cl->api.EnqueueWriteBuffer(cl->queue, t->buffer, true, 0, t->size, t->host, 0, NULL, NULL)
-         : cl->api.EnqueueReadBuffer(cl->queue, t->buffer, true, 0, t->size, t->host, 0, NULL, NULL);
+  const int32_t code = up ? cl->api.EnqueueWriteBuffer(cl->queue, t->buffer, true, 0, t->size,
+                                                       t->host, 0, NULL, NULL)
+                          : cl->api.EnqueueReadBuffer(cl->queue, t->buffer, true, 0, t->size,
+                                                      t->host, 0, NULL, NULL);
   WEFT_TRY(weft_cl_check(code, up ? "upload a tensor" : "download a tensor", error));
   weft_cl_tally(cl, up ? &cl->counts.uploads : &cl->counts.downloads);
   t->newer = WEFT_NONE_NEWER;

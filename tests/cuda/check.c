@@ -35,14 +35,16 @@ static void compare(const char *name, bool ran, weft_dtype dtype, double toleran
   bool right = ran && cudaMemcpy(found, device->dst, SIZE, cudaMemcpyDeviceToHost) == cudaSuccess;
   const size_t width = (size_t)weft_dtype_width(dtype);
   for (size_t i = 0; right && i < SIZE; i += width) {
-    right = memcmp(found + i, host.dst + i, width) == 0 ||
-            fabs(reference_load(dtype, found + i) - reference_load(dtype, host.dst + i)) <= tolerance;
+    right =
+        memcmp(found + i, host.dst + i, width) == 0 ||
+        fabs(reference_load(dtype, found + i) - reference_load(dtype, host.dst + i)) <= tolerance;
   }
   printf("%-10s %s\n", name, right ? "ok" : "WRONG");
   failed += !right;
 }
 
-#define MOVE(name) {#name, weft_launched_##name, weft_launched_##name##_cuda}
+#define MOVE(name)                                                                                 \
+  { #name, weft_launched_##name, weft_launched_##name##_cuda }
 
 static void check_moves(void) {
   static const struct {
@@ -62,15 +64,28 @@ static void check_moves(void) {
 }
 
 static void check_warps(void) {
-  weft_warp_args args = {host.src, host.dst, host.matrices[0], 3, 2, host.index, .chroma = host.chroma};
+  weft_warp_args args = {host.src, host.dst,   host.matrices[0],     3,
+                         2,        host.index, .chroma = host.chroma};
   reset();
-  compare("crops", weft_launched_crops(&args) == WEFT_OK && weft_launched_crops_cuda(device->src, device->dst, device->matrices[0], 3, 2, device->index, NULL) == cudaSuccess, WEFT_U8, 2);
+  compare("crops",
+          weft_launched_crops(&args) == WEFT_OK &&
+              weft_launched_crops_cuda(device->src, device->dst, device->matrices[0], 3, 2,
+                                       device->index, NULL) == cudaSuccess,
+          WEFT_U8, 2);
   args.count = 2;
   args.index = NULL;
   reset();
-  compare("frame", weft_launched_frame(&args) == WEFT_OK && weft_launched_frame_cuda(device->src, device->chroma, device->dst, device->matrices[0], 2, 2, NULL, NULL) == cudaSuccess, WEFT_F16, 1);
+  compare("frame",
+          weft_launched_frame(&args) == WEFT_OK &&
+              weft_launched_frame_cuda(device->src, device->chroma, device->dst,
+                                       device->matrices[0], 2, 2, NULL, NULL) == cudaSuccess,
+          WEFT_F16, 1);
   reset();
-  compare("chain", weft_launched_chain(host.src, host.matrices, host.dst, host.arena) == WEFT_OK && weft_launched_chain_cuda(device->src, device->matrices, device->dst, device->arena, NULL) == cudaSuccess, WEFT_S8, 2);
+  compare("chain",
+          weft_launched_chain(host.src, host.matrices, host.dst, host.arena) == WEFT_OK &&
+              weft_launched_chain_cuda(device->src, device->matrices, device->dst, device->arena,
+                                       NULL) == cudaSuccess,
+          WEFT_S8, 2);
 }
 
 static void check_refusals(void) {
@@ -79,8 +94,10 @@ static void check_refusals(void) {
   const bool refused =
       weft_launched_turn_cuda(NULL, device->dst, NULL) == cudaErrorInvalidValue &&
       weft_launched_turn_cuda(device->dst + 64, device->dst, NULL) == cudaErrorInvalidValue &&
-      weft_launched_crops_cuda(device->src, device->dst, m, 3, 2, NULL, NULL) == cudaErrorInvalidValue &&
-      weft_launched_crops_cuda(device->src + 1, device->dst, m, 1, 1, NULL, NULL) == cudaErrorMisalignedAddress;
+      weft_launched_crops_cuda(device->src, device->dst, m, 3, 2, NULL, NULL) ==
+          cudaErrorInvalidValue &&
+      weft_launched_crops_cuda(device->src + 1, device->dst, m, 1, 1, NULL, NULL) ==
+          cudaErrorMisalignedAddress;
   compare("refusals", refused, WEFT_U8, 0);
 }
 

@@ -48,10 +48,13 @@ typedef struct device_warp {
 
 static bool run_on_device(const void *context, const weft_warp_args *args, const buffer *buffers) {
   const device_warp *on = context;
-  const mirror src = upload(on->cl, &buffers[0], WEFT_CL_READ), chroma = upload(on->cl, &buffers[1], WEFT_CL_READ), dst = upload(on->cl, &buffers[2], WEFT_CL_UPDATE);
+  const mirror src = upload(on->cl, &buffers[0], WEFT_CL_READ),
+               chroma = upload(on->cl, &buffers[1], WEFT_CL_READ),
+               dst = upload(on->cl, &buffers[2], WEFT_CL_UPDATE);
   const weft_cl_warp_buffers at = {src.address, dst.address, chroma.address, {0}};
   weft_error error;
-  const bool ran = weft_cl_enqueue_warp(on->plan, args, &at, NULL, &error) == WEFT_OK && weft_cl_on_host(dst.tensor, WEFT_CL_READ, NULL, &error) == WEFT_OK;
+  const bool ran = weft_cl_enqueue_warp(on->plan, args, &at, NULL, &error) == WEFT_OK &&
+                   weft_cl_on_host(dst.tensor, WEFT_CL_READ, NULL, &error) == WEFT_OK;
   if (!ran) fprintf(stderr, "%s\n", error.message);
   weft_cl_tensor_free(src.tensor);
   weft_cl_tensor_free(chroma.tensor);
@@ -64,7 +67,8 @@ bool warp_is_right_on(weft_cl *cl, rng *r, const weft_warp *warp) {
   device_warp on = {cl, NULL};
   weft_error error = {"it is outside the contract"};
   bool right = weft_cl_plan_warp(&on.plan, cl, warp, &error) == WEFT_OK;
-  for (int i = 0; right && i < RUNS; i++) right = check_random_run(r, warp, run_on_device, &on, true);
+  for (int i = 0; right && i < RUNS; i++)
+    right = check_random_run(r, warp, run_on_device, &on, true);
   if (!right) {
     fprintf(stderr, "%s: ", error.message);
     print_warp(stderr, warp, false);

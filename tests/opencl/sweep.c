@@ -34,9 +34,15 @@ static const problem chosen[] = {
     {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_U8, .shape = L(181, 262, 3)}, {0}},
     {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_U8, .shape = L(35, 67, 9)}, {0}},
     {{WEFT_PERMUTE, .perm = L(2, 0, 1)}, {WEFT_U8, .shape = L(100, 244, 3)}, {0}},
-    {{WEFT_PAD, .before = L(0, 0), .after = L(0, 1), .value = 9}, {WEFT_U8, .shape = L(33001, 3)}, {0}},
-    {{WEFT_PAD, .before = L(1, 0), .after = L(1, 0), .value = 9}, {WEFT_F32, .shape = L(2, 33001)}, {0}},
-    {{WEFT_PAD, .before = L(9000), .after = L(30000), .border = WEFT_REFLECT}, {WEFT_F32, .shape = L(4001)}, {0}},
+    {{WEFT_PAD, .before = L(0, 0), .after = L(0, 1), .value = 9},
+     {WEFT_U8, .shape = L(33001, 3)},
+     {0}},
+    {{WEFT_PAD, .before = L(1, 0), .after = L(1, 0), .value = 9},
+     {WEFT_F32, .shape = L(2, 33001)},
+     {0}},
+    {{WEFT_PAD, .before = L(9000), .after = L(30000), .border = WEFT_REFLECT},
+     {WEFT_F32, .shape = L(4001)},
+     {0}},
 };
 
 static void sweep_moves(weft_cl *cl, int count, uint64_t seed) {

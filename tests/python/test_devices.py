@@ -86,7 +86,13 @@ def test_a_graph_compiles_for_a_device():
 
 @pytest.mark.parametrize(
     ("device", "error"),
-    [(0, TypeError), ("cuda", ValueError), ("opencl:", ValueError), ("opencl:1x", ValueError), ("opencl:63", RuntimeError)],
+    [
+        (0, TypeError),
+        ("cuda", ValueError),
+        ("opencl:", ValueError),
+        ("opencl:1x", ValueError),
+        ("opencl:63", RuntimeError),
+    ],
 )
 def test_bad_devices(device, error):
     with pytest.raises(error, match="device"):
@@ -117,7 +123,14 @@ def test_the_command_explains_a_missing_device(manifest, tmp_path):
 
 def test_generated_opencl_is_the_text_that_the_library_builds(manifest, tmp_path):
     run("weft", "gen", manifest, "--target", "opencl", "-o", tmp_path / "out")
-    run("weft", "check", manifest, "--device", "opencl", env={"WEFT_CACHE": os.fspath(tmp_path / "cache")})
+    run(
+        "weft",
+        "check",
+        manifest,
+        "--device",
+        "opencl",
+        env={"WEFT_CACHE": os.fspath(tmp_path / "cache")},
+    )
     built = [b"".join(entry.read_bytes().split()) for entry in (tmp_path / "cache").iterdir()]
     kind = run("weft", "devices").split()[1]
     for name in "turn", "face":

@@ -79,7 +79,8 @@ typedef bool warp_runner(const void *context, const weft_warp_args *args, const 
 
 /* Draws matrices, options and strided tensors, runs, and judges by the accuracy contract: a
  * device's if `in_f32`. */
-bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context, bool in_f32);
+bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context,
+                      bool in_f32);
 bool warp_is_right(rng *r, const weft_warp *warp, const weft_search *search, weft_choice *choice);
 
 /* Warp `i` of the generated test library. Every fourth leaves the source's sides open. */

@@ -150,7 +150,8 @@ static bool only_elements_changed(const weft_tensor *tensor, const buffer *after
   return memcmp(after->first, before->first, after->size) == 0;
 }
 
-bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context, bool in_f32) {
+bool check_random_run(rng *r, const weft_warp *warp, warp_runner *run, const void *context,
+                      bool in_f32) {
   lists l;
   weft_warp_args args = random_args(r, warp, &l);
   const weft_image pairs = {WEFT_U8, WEFT_NHWC, (warp->src.height + 1) / 2,

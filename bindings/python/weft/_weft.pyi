@@ -49,7 +49,9 @@ def last_kernel() -> Kernel | None: ...
 @overload
 def permute(x: Tensor, perm: _Ints) -> Tensor: ...
 @overload
-def permute(x: ArrayLike, perm: _Ints, *, out: _Array | None = None, device: str = "cpu") -> _Array: ...
+def permute(
+    x: ArrayLike, perm: _Ints, *, out: _Array | None = None, device: str = "cpu"
+) -> _Array: ...
 @overload
 def depth_to_space(
     x: Tensor, block: int, mode: _Mode = "dcr", layout: _Layout = "nchw"
@@ -61,7 +63,8 @@ def depth_to_space(
     mode: _Mode = "dcr",
     layout: _Layout = "nchw",
     *,
-    out: _Array | None = None, device: str = "cpu",
+    out: _Array | None = None,
+    device: str = "cpu",
 ) -> _Array: ...
 @overload
 def space_to_depth(
@@ -74,12 +77,15 @@ def space_to_depth(
     mode: _Mode = "dcr",
     layout: _Layout = "nchw",
     *,
-    out: _Array | None = None, device: str = "cpu",
+    out: _Array | None = None,
+    device: str = "cpu",
 ) -> _Array: ...
 @overload
 def tile(x: Tensor, repeats: _Ints) -> Tensor: ...
 @overload
-def tile(x: ArrayLike, repeats: _Ints, *, out: _Array | None = None, device: str = "cpu") -> _Array: ...
+def tile(
+    x: ArrayLike, repeats: _Ints, *, out: _Array | None = None, device: str = "cpu"
+) -> _Array: ...
 @overload
 def pad(
     x: Tensor, before: _Ints, after: _Ints, mode: _Border = "constant", value: Any = 0
@@ -92,31 +98,49 @@ def pad(
     mode: _Border = "constant",
     value: Any = 0,
     *,
-    out: _Array | None = None, device: str = "cpu",
+    out: _Array | None = None,
+    device: str = "cpu",
 ) -> _Array: ...
 @overload
 def reshape(x: Tensor, shape: _Ints) -> Tensor: ...
 @overload
-def reshape(x: ArrayLike, shape: _Ints, *, out: _Array | None = None, device: str = "cpu") -> _Array: ...
+def reshape(
+    x: ArrayLike, shape: _Ints, *, out: _Array | None = None, device: str = "cpu"
+) -> _Array: ...
 @overload
 def expand(x: Tensor, shape: _Ints) -> Tensor: ...
 @overload
-def expand(x: ArrayLike, shape: _Ints, *, out: _Array | None = None, device: str = "cpu") -> _Array: ...
+def expand(
+    x: ArrayLike, shape: _Ints, *, out: _Array | None = None, device: str = "cpu"
+) -> _Array: ...
 @overload
 def slice(x: Tensor, start: _Ends, stop: _Ends, step: _Ints | None = None) -> Tensor: ...
 @overload
 def slice(
-    x: ArrayLike, start: _Ends, stop: _Ends, step: _Ints | None = None, *, out: _Array | None = None, device: str = "cpu"
+    x: ArrayLike,
+    start: _Ends,
+    stop: _Ends,
+    step: _Ints | None = None,
+    *,
+    out: _Array | None = None,
+    device: str = "cpu",
 ) -> _Array: ...
 @overload
 def concat(xs: Iterable[Tensor], axis: int = 0) -> Tensor: ...
 @overload
-def concat(xs: Iterable[ArrayLike], axis: int = 0, *, out: _Array | None = None, device: str = "cpu") -> _Array: ...
+def concat(
+    xs: Iterable[ArrayLike], axis: int = 0, *, out: _Array | None = None, device: str = "cpu"
+) -> _Array: ...
 @overload
 def split(x: Tensor, sizes: int | _Ints, axis: int = 0) -> tuple[Tensor, ...]: ...
 @overload
 def split(
-    x: ArrayLike, sizes: int | _Ints, axis: int = 0, *, out: Iterable[_Array] | None = None, device: str = "cpu"
+    x: ArrayLike,
+    sizes: int | _Ints,
+    axis: int = 0,
+    *,
+    out: Iterable[_Array] | None = None,
+    device: str = "cpu",
 ) -> tuple[_Array, ...]: ...
 @overload
 def warp(
@@ -161,7 +185,8 @@ def warp(
     full_range: bool = False,
     *,
     window: _Ints | None = None,
-    out: _Array | None = None, device: str = "cpu",
+    out: _Array | None = None,
+    device: str = "cpu",
 ) -> _Array: ...
 def invert(matrix: ArrayLike, /) -> _Array: ...
 def matrix_from_points(dst_points: ArrayLike, src_points: ArrayLike, /) -> _Array: ...

@@ -7,7 +7,14 @@ local devices = {}
 
 function devices.list()
   for i, device in ipairs(fail.unless("devices", host.devices())) do
-    local line = ("opencl:%d  %s  %s  %d MiB  (%s, driver %s)"):format(i - 1, device.kind, device.name, device.memory >> 20, device.platform, device.driver)
+    local line = ("opencl:%d  %s  %s  %d MiB  (%s, driver %s)"):format(
+      i - 1,
+      device.kind,
+      device.name,
+      device.memory >> 20,
+      device.platform,
+      device.driver
+    )
     print(text.printable(line))
   end
 end

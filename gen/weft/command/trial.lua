@@ -56,10 +56,11 @@ end
 ---@return table[] results, integer wrong
 local function try_all(lib, device, isas, seconds, show)
   local scratch <close> = files.scratch()
-  local loaded = device or fail.unless(
-    "cannot load the kernels",
-    host.load_library(compile.library(lib, generate.chosen(isas), scratch.path))
-  )
+  local loaded = device
+    or fail.unless(
+      "cannot load the kernels",
+      host.load_library(compile.library(lib, generate.chosen(isas), scratch.path))
+    )
   local results, wrong = {}, 0
   for _, kernel in ipairs(lib.kernels) do
     local sample = sample_of(kernel)
@@ -115,24 +116,20 @@ function trial.bench(options)
   local say = options.json and function() end or print
   local isas, device = places(options)
   say(format:format("kernel", "tier", "isa", "bytes", "kernel us", "memcpy us", "memcpys"))
-  local results, wrong = try_all(
-    lib, device, { isas[1] },
-    SECONDS_EACH,
-    function(result)
-      local cells = { "WRONG", "", "" }
-      if result.right then
-        result.memcpys = result.seconds / result.memcpy_seconds
-        logs[#logs + 1] = result.bytes > 0 and math.log(result.memcpys) or nil
-        cells = {
-          ("%.2f"):format(1e6 * result.seconds),
-          ("%.2f"):format(1e6 * result.memcpy_seconds),
-          ("%.2f"):format(result.memcpys),
-        }
-      end
-      say(format:format(result.name, result.tier, result.isa, result.bytes, table.unpack(cells)))
-      io.stdout:flush()
+  local results, wrong = try_all(lib, device, { isas[1] }, SECONDS_EACH, function(result)
+    local cells = { "WRONG", "", "" }
+    if result.right then
+      result.memcpys = result.seconds / result.memcpy_seconds
+      logs[#logs + 1] = result.bytes > 0 and math.log(result.memcpys) or nil
+      cells = {
+        ("%.2f"):format(1e6 * result.seconds),
+        ("%.2f"):format(1e6 * result.memcpy_seconds),
+        ("%.2f"):format(result.memcpys),
+      }
     end
-  )
+    say(format:format(result.name, result.tier, result.isa, result.bytes, table.unpack(cells)))
+    io.stdout:flush()
+  end)
   local total = 0
   for _, log in ipairs(logs) do
     total = total + log

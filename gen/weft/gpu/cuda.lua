@@ -46,7 +46,16 @@ end
 local function call_warp(kernels, problem, given)
   local name = "warp" .. #kernels.texts + 1
   table.insert(kernels.texts, cuda_kernels.warp(name, problem))
-  return ("%s(%s, %s, %s, %s, %s, %s, %s, stream)"):format(name, given.src, given.chroma or given.src, given.matrices, given.index or "NULL", given.images, given.count, given.dst)
+  return ("%s(%s, %s, %s, %s, %s, %s, %s, stream)"):format(
+    name,
+    given.src,
+    given.chroma or given.src,
+    given.matrices,
+    given.index or "NULL",
+    given.images,
+    given.count,
+    given.dst
+  )
 end
 
 --- Refuses null pointers, and overlap with anything that is written.
@@ -63,7 +72,15 @@ local function guards(buffers)
     end
     for _, b in ipairs({ table.unpack(buffers, 1, i - 1) }) do
       if a.written or b.written then
-        refuse("overlap(%s, %d, %d, %s, %d, %d)", b.name, b.range[1], b.range[2], a.name, a.range[1], a.range[2])
+        refuse(
+          "overlap(%s, %d, %d, %s, %d, %d)",
+          b.name,
+          b.range[1],
+          b.range[2],
+          a.name,
+          a.range[1],
+          a.range[2]
+        )
       end
     end
   end
@@ -75,10 +92,18 @@ end
 ---@return CudaFunction
 local function print_move(kernels, fn)
   local problem = assert(fn.problem)
-  local body = guards({ { name = "src", range = problem.src_range }, { name = "dst", range = problem.dst_range, written = true } })
-  local call = problem.bytes > 0 and call_move(kernels, problem, address("src", 0), address("dst", 0))
+  local body = guards({
+    { name = "src", range = problem.src_range },
+    { name = "dst", range = problem.dst_range, written = true },
+  })
+  local call = problem.bytes > 0
+    and call_move(kernels, problem, address("src", 0), address("dst", 0))
   table.insert(body, ("return %s;"):format(call or "cudaSuccess"))
-  return { comment = problem.signature, parameters = { "const void *src", "void *dst" }, body = body }
+  return {
+    comment = problem.signature,
+    parameters = { "const void *src", "void *dst" },
+    body = body,
+  }
 end
 
 ---@param kernels CudaKernels
@@ -86,14 +111,32 @@ end
 ---@return CudaFunction
 local function print_warp(kernels, fn)
   local problem = assert(fn.problem)
-  local parameters = { "const void *src", "void *dst", "const float *matrices", "int64_t count", "int64_t images", "const int32_t *index" }
-  local given = { src = "src", dst = "dst", matrices = "matrices", count = "count", images = "images", index = "index" }
+  local parameters = {
+    "const void *src",
+    "void *dst",
+    "const float *matrices",
+    "int64_t count",
+    "int64_t images",
+    "const int32_t *index",
+  }
+  local given = {
+    src = "src",
+    dst = "dst",
+    matrices = "matrices",
+    count = "count",
+    images = "images",
+    index = "index",
+  }
   if assert(problem.warp).format ~= "plain" then
     given.chroma = "chroma"
     table.insert(parameters, 2, "const void *chroma")
   end
   local call = problem.bytes > 0 and call_warp(kernels, problem, given)
-  return { comment = problem.signature .. "\n * With a NULL index, images is 1 or count.", parameters = parameters, body = { ("return %s;"):format(call or "cudaSuccess") } }
+  return {
+    comment = problem.signature .. "\n * With a NULL index, images is 1 or count.",
+    parameters = parameters,
+    body = { ("return %s;"):format(call or "cudaSuccess") },
+  }
 end
 
 ---@param kernels CudaKernels
@@ -128,7 +171,10 @@ local function print_graph(kernels, fn)
     for id, spec in ipairs(graph.declared) do
       if spec.op == role then
         names[id] = (written and "dst" or "src") .. #buffers - before
-        table.insert(buffers, { name = names[id], range = graph.tensors[id].range, written = written })
+        table.insert(
+          buffers,
+          { name = names[id], range = graph.tensors[id].range, written = written }
+        )
         table.insert(parameters, (written and "void *" or "const void *") .. names[id])
         table.insert(comment, ("%s is %s"):format(names[id], text.quote(spec.name)))
       end
@@ -139,10 +185,18 @@ local function print_graph(kernels, fn)
   local body = guards(buffers)
   table.insert(body, "cudaError_t status = cudaSuccess;")
   for _, step in ipairs(graph.steps) do
-    table.insert(body, ("if (status == cudaSuccess) status = %s;"):format(call_step(kernels, graph, step, names)))
+    table.insert(
+      body,
+      ("if (status == cudaSuccess) status = %s;"):format(call_step(kernels, graph, step, names))
+    )
   end
   table.insert(body, "return status;")
-  return { comment = table.concat(comment, "\n * "), parameters = parameters, body = body, arena = graph.arena }
+  return {
+    comment = table.concat(comment, "\n * "),
+    parameters = parameters,
+    body = body,
+    arena = graph.arena,
+  }
 end
 
 ---@param fn Function
@@ -166,12 +220,18 @@ function cuda.sources(lib)
   for _, fn in ipairs(lib.functions) do
     notes[#notes + 1] = obstacle(fn)
     if not obstacle(fn) then
-      local printed = (fn.graph and print_graph or fn.problem.warp and print_warp or print_move)(kernels, fn)
+      local printed = (fn.graph and print_graph or fn.problem.warp and print_warp or print_move)(
+        kernels,
+        fn
+      )
       local symbol = ("weft_%s_%s_cuda"):format(lib.name, fn.name)
       local holes = {
         comment = printed.comment,
         macro = printed.arena and ("#define %s_arena_size %d"):format(symbol, printed.arena) or "",
-        head = ("cudaError_t %s(%s, cudaStream_t stream)"):format(symbol, table.concat(printed.parameters, ", ")),
+        head = ("cudaError_t %s(%s, cudaStream_t stream)"):format(
+          symbol,
+          table.concat(printed.parameters, ", ")
+        ),
         body = printed.body,
       }
       table.insert(declarations, text.fill("/* ${comment} */\n${macro}\n${head};\n", holes))
@@ -189,7 +249,8 @@ function cuda.sources(lib)
   return {
     [lib.name .. "_cuda.cu"] = text.template("gpu/library.cu", holes) .. "\n",
     [lib.name .. "_cuda.h"] = text.template("gpu/library.h", holes) .. "\n",
-  }, notes
+  },
+    notes
 end
 
 return cuda

@@ -14,7 +14,8 @@ local WIDTHS = { f32 = 4, f16 = 2, s8 = 1, u8 = 1 }
 ---@param launch Launch
 ---@return string
 local function namespace(space, signature, launch)
-  local source, defined, ends = program.macros(launch, "run") .. "\n" .. program.body(launch), {}, {}
+  local source, defined, ends =
+    program.macros(launch, "run") .. "\n" .. program.body(launch), {}, {}
   for name in source:gmatch("#define ([%w_]+)") do
     defined[name] = true
   end
@@ -22,7 +23,14 @@ local function namespace(space, signature, launch)
     ends[i] = "#undef " .. name
   end
   return ("/* %s\n * Schedule: %s, for addresses that are multiples of %d. */\nnamespace %s {\n%s\n%s\n} // namespace %s"):format(
-    signature, launch.program, launch.align, space, source, table.concat(ends, "\n"), space)
+    signature,
+    launch.program,
+    launch.align,
+    space,
+    source,
+    table.concat(ends, "\n"),
+    space
+  )
 end
 
 --- Defines `name(src, dst, fill, stream)`, which falls back to bytes at unaligned addresses.
@@ -34,13 +42,20 @@ function cuda_kernels.move(name, signature)
   for _, align in ipairs({ program.MOST_ALIGN, 1 }) do
     local launch = host.launch(signature, false, align)
     local space = ("%s_at_%d"):format(name, launch.align)
-    local call = ("return launch(%s::run, %d, %d, stream, src, 0, dst, 0, fill);"):format(space, launch.groups, launch.group)
+    local call = ("return launch(%s::run, %d, %d, stream, src, 0, dst, 0, fill);"):format(
+      space,
+      launch.groups,
+      launch.group
+    )
     table.insert(parts, namespace(space, signature, launch))
     if launch.align == 1 then
       table.insert(lines, call)
       break
     end
-    table.insert(lines, ("if (((uintptr_t)src | (uintptr_t)dst) %% %d == 0)\n  %s"):format(launch.align, call))
+    table.insert(
+      lines,
+      ("if (((uintptr_t)src | (uintptr_t)dst) %% %d == 0)\n  %s"):format(launch.align, call)
+    )
   end
   local head = "cudaError_t ${name}(const uchar *src, uchar *dst, u64 fill, cudaStream_t stream)"
   table.insert(parts, text.fill(head .. " {\n  ${lines}\n}\n", { name = name, lines = lines }))
@@ -54,7 +69,8 @@ local function batch(image)
   local cell, planar = WIDTHS[image.dtype], image.layout == "nchw"
   local pixel, plane = planar and cell or cell * image.channels, image.height * image.width * cell
   local bytes = plane * image.channels
-  return text.braces({ 0, bytes, pixel * image.width, pixel, planar and plane or cell }) .. ",", bytes
+  return text.braces({ 0, bytes, pixel * image.width, pixel, planar and plane or cell }) .. ",",
+    bytes
 end
 
 ---@param warp Warp
@@ -66,7 +82,12 @@ local function channels(warp)
   local rows = {}
   for c = 1, warp.dst.channels do
     local from = warp.channels and warp.channels[c] or c - 1
-    rows[c] = text.braces({ from, number(warp.scale, c, 1), number(warp.bias, c, 0), number(warp.value, from + 1, 0) }) .. ","
+    rows[c] = text.braces({
+      from,
+      number(warp.scale, c, 1),
+      number(warp.bias, c, 0),
+      number(warp.value, from + 1, 0),
+    }) .. ","
   end
   return rows
 end
@@ -76,18 +97,34 @@ end
 ---@param problem Problem
 ---@return string
 function cuda_kernels.warp(name, problem)
-  local warp, launch = assert(problem.warp), host.launch(problem.signature, false, program.MOST_ALIGN)
+  local warp, launch =
+    assert(problem.warp), host.launch(problem.signature, false, program.MOST_ALIGN)
   local src, src_bytes = batch(warp.src)
   local dst, dst_bytes = batch(warp.dst)
-  local chroma, chroma_bytes = batch({ dtype = "u8", layout = "nhwc", height = (warp.src.height + 1) // 2, width = (warp.src.width + 1) // 2, channels = warp.format == "plain" and 0 or 2 })
-  local space = name .. "_dense"
-  return namespace(space, problem.signature, launch) .. "\n\n" .. text.template("gpu/warp_launcher.cu", {
-    name = name, space = space, channels = channels(warp), batches = { src, chroma, dst },
-    src_bytes = src_bytes, chroma_bytes = chroma_bytes, dst_bytes = dst_bytes,
-    src_align = launch.align, dst_align = WIDTHS[warp.dst.dtype],
-    window = table.concat(warp.window or { 0, 0, warp.dst.width, warp.dst.height }, ", "),
-    groups = launch.groups, group = launch.group,
+  local chroma, chroma_bytes = batch({
+    dtype = "u8",
+    layout = "nhwc",
+    height = (warp.src.height + 1) // 2,
+    width = (warp.src.width + 1) // 2,
+    channels = warp.format == "plain" and 0 or 2,
   })
+  local space = name .. "_dense"
+  return namespace(space, problem.signature, launch)
+    .. "\n\n"
+    .. text.template("gpu/warp_launcher.cu", {
+      name = name,
+      space = space,
+      channels = channels(warp),
+      batches = { src, chroma, dst },
+      src_bytes = src_bytes,
+      chroma_bytes = chroma_bytes,
+      dst_bytes = dst_bytes,
+      src_align = launch.align,
+      dst_align = WIDTHS[warp.dst.dtype],
+      window = table.concat(warp.window or { 0, 0, warp.dst.width, warp.dst.height }, ", "),
+      groups = launch.groups,
+      group = launch.group,
+    })
 end
 
 return cuda_kernels

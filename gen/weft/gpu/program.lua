@@ -35,7 +35,9 @@ end
 ---@return string?
 function program.obstacle(fn)
   local open = not (fn.problem or fn.graph) or (fn.problem and fn.kernels[1].tier ~= "exact")
-  return open and ('%s is left out: a device\'s extents are constants, so cannot be "?"'):format(fn.name) or nil
+  return open
+      and ('%s is left out: a device\'s extents are constants, so cannot be "?"'):format(fn.name)
+    or nil
 end
 
 return program

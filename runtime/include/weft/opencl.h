@@ -71,7 +71,8 @@ typedef struct weft_cl_plan weft_cl_plan;
 WEFT_API weft_status weft_cl_plan_move(weft_cl_plan **plan, weft_cl *cl, const weft_op *op,
                                        const weft_tensor *src, const weft_tensor *dst,
                                        weft_error *error);
-WEFT_API weft_status weft_cl_plan_warp(weft_cl_plan **plan, weft_cl *cl, const weft_warp *warp, weft_error *error);
+WEFT_API weft_status weft_cl_plan_warp(weft_cl_plan **plan, weft_cl *cl, const weft_warp *warp,
+                                       weft_error *error);
 WEFT_API void weft_cl_plan_free(weft_cl_plan *plan);
 
 /* A constant string that names the plan's program, such as "tile". */
@@ -106,11 +107,15 @@ typedef struct weft_cl_warp_buffers {
 } weft_cl_warp_buffers;
 
 /* As weft_cl_enqueue. The lists in `args` are on the host, and are copied before it returns. */
-WEFT_API weft_status weft_cl_enqueue_warp(weft_cl_plan *plan, const weft_warp_args *args, const weft_cl_warp_buffers *buffers, const weft_cl_order *order, weft_error *error);
+WEFT_API weft_status weft_cl_enqueue_warp(weft_cl_plan *plan, const weft_warp_args *args,
+                                          const weft_cl_warp_buffers *buffers,
+                                          const weft_cl_order *order, weft_error *error);
 
-/* As weft_run and weft_run_warp, on host memory: each uploads, runs, downloads and waits. Gaps in a strided destination are written back as they were. */
+/* As weft_run and weft_run_warp, on host memory: each uploads, runs, downloads and waits. Gaps in a
+ * strided destination are written back as they were. */
 WEFT_API weft_status weft_cl_run(weft_cl_plan *plan, const void *src, void *dst, weft_error *error);
-WEFT_API weft_status weft_cl_run_warp(weft_cl_plan *plan, const weft_warp_args *args, weft_error *error);
+WEFT_API weft_status weft_cl_run_warp(weft_cl_plan *plan, const weft_warp_args *args,
+                                      weft_error *error);
 
 /* Tensors: bytes with a copy on each side, and a record of which is newer. Use each from one
  * thread at a time. */

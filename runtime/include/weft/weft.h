@@ -24,12 +24,12 @@ extern "C" {
 
 typedef enum weft_status {
   WEFT_OK,
-  WEFT_INVALID,    /* an argument is wrong */
-  WEFT_OVERLAP,    /* the address ranges of source and destination intersect */
-  WEFT_NO_KERNEL,  /* no table in the list can run this problem */
-  WEFT_NO_MEMORY,  /* an allocation failed */
-  WEFT_WRONG_TABLE, /* a table was generated for another version of the runtime */
-  WEFT_NO_DEVICE, /* there is no such OpenCL device, or no platform at all */
+  WEFT_INVALID,      /* an argument is wrong */
+  WEFT_OVERLAP,      /* the address ranges of source and destination intersect */
+  WEFT_NO_KERNEL,    /* no table in the list can run this problem */
+  WEFT_NO_MEMORY,    /* an allocation failed */
+  WEFT_WRONG_TABLE,  /* a table was generated for another version of the runtime */
+  WEFT_NO_DEVICE,    /* there is no such OpenCL device, or no platform at all */
   WEFT_BUILD_FAILED, /* a device's compiler refused a program */
   WEFT_DEVICE_FAILED /* any other error from a device's driver */
 } weft_status;

@@ -34,7 +34,8 @@ static int plan_afresh(weft_cl_options options) {
   weft_cl_plan *plan;
   uint8_t out[6];
   if (weft_cl_open(&cl, 0, &options, NULL) ||
-      weft_cl_plan_move(&plan, cl, &OP(WEFT_PERMUTE, .perm = L(1, 0)), &TENSOR(U8, 2, 3), NULL, NULL) ||
+      weft_cl_plan_move(&plan, cl, &OP(WEFT_PERMUTE, .perm = L(1, 0)), &TENSOR(U8, 2, 3), NULL,
+                        NULL) ||
       weft_cl_run(plan, BYTES(1, 2, 3, 4, 5, 6), out, NULL) ||
       memcmp(out, BYTES(1, 4, 2, 5, 3, 6), sizeof out) != 0)
     return -1;
@@ -60,8 +61,10 @@ Test(cache, rebuilds_a_damaged_entry) {
   for (int damage = 0; damage < 4; damage++) {
     FILE *file = fopen(path, "r+b");
     cr_assert(file && fseek(file, damage ? -100 : 0, damage ? SEEK_END : SEEK_SET) == 0);
-    if (damage < 2) fputs("damage", file); /* to the key, then to the binary */
-    else cr_assert_eq(truncate(path, damage == 2 ? ftell(file) : 0), 0);
+    if (damage < 2)
+      fputs("damage", file); /* to the key, then to the binary */
+    else
+      cr_assert_eq(truncate(path, damage == 2 ? ftell(file) : 0), 0);
     fclose(file);
     cr_expect_eq(plan_afresh(options), 1, "damage %d", damage);
     cr_expect_eq(plan_afresh(options), 0, "damage %d", damage);

@@ -52,7 +52,8 @@ Test(calls, with_an_empty_output_still_give_an_event) {
   weft_cl_plan *plan;
   cl_event done = NULL;
   MUST(weft_cl_plan_move, &plan, cl, &OP(WEFT_TILE, .repeats = L(0)), &TENSOR(U8, 4), NULL);
-  MUST(weft_cl_enqueue, plan, (weft_cl_address){0}, (weft_cl_address){0}, &(weft_cl_order){.done = &done});
+  MUST(weft_cl_enqueue, plan, (weft_cl_address){0}, (weft_cl_address){0},
+       &(weft_cl_order){.done = &done});
   cr_expect_eq(clWaitForEvents(1, &done), CL_SUCCESS);
 }
 
@@ -65,7 +66,8 @@ Test(calls, reach_past_32_bits) {
     put(src, BYTES(1, 2, 3), 3);
     put((weft_cl_address){src.buffer, (size_t)far}, BYTES(4, 5, 6), 3);
     weft_cl_plan *plan;
-    MUST(weft_cl_plan_move, &plan, cl, &OP(WEFT_PERMUTE, .perm = L(1, 0)), &VIEW(U8, L(2, 3), L(far, 1)), NULL);
+    MUST(weft_cl_plan_move, &plan, cl, &OP(WEFT_PERMUTE, .perm = L(1, 0)),
+         &VIEW(U8, L(2, 3), L(far, 1)), NULL);
     MUST(weft_cl_enqueue, plan, src, dst, NULL);
     uint8_t out[6];
     get(dst, out, 6);
@@ -80,7 +82,9 @@ static void *run_often(void *plan) {
   for (int i = 0; i < 300; i++) {
     uint8_t in[6], out[6];
     fill_random(&r, in, sizeof in);
-    if (weft_cl_run(plan, in, out, NULL) || memcmp(out, BYTES(in[0], in[3], in[1], in[4], in[2], in[5]), 6) != 0) return plan;
+    if (weft_cl_run(plan, in, out, NULL) ||
+        memcmp(out, BYTES(in[0], in[3], in[1], in[4], in[2], in[5]), 6) != 0)
+      return plan;
   }
   return NULL;
 }
@@ -104,10 +108,13 @@ Test(errors, of_buffers) {
   EXPECT_FAILS(WEFT_INVALID, "src is too small", weft_cl_enqueue, plan, place(5, 0), good, NULL);
   EXPECT_FAILS(WEFT_INVALID, "dst is too small", weft_cl_enqueue, plan, good, place(6, 1), NULL);
   EXPECT_FAILS(WEFT_INVALID, "too small", weft_cl_enqueue, plan, good, place(6, SIZE_MAX), NULL);
-  EXPECT_FAILS(WEFT_INVALID, "src has no buffer", weft_cl_enqueue, plan, (weft_cl_address){0}, good, NULL);
+  EXPECT_FAILS(WEFT_INVALID, "src has no buffer", weft_cl_enqueue, plan, (weft_cl_address){0}, good,
+               NULL);
   EXPECT_FAILS(WEFT_OVERLAP, "overlap", weft_cl_enqueue, plan, good, good, NULL);
-  cl_mem part = clCreateSubBuffer(good.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){2048, 64}, NULL);
-  EXPECT_FAILS(WEFT_OVERLAP, "overlap", weft_cl_enqueue, plan, good, (weft_cl_address){part, 5}, NULL);
+  cl_mem part = clCreateSubBuffer(good.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                  &(cl_buffer_region){2048, 64}, NULL);
+  EXPECT_FAILS(WEFT_OVERLAP, "overlap", weft_cl_enqueue, plan, good, (weft_cl_address){part, 5},
+               NULL);
   MUST(weft_cl_enqueue, plan, good, (weft_cl_address){part, 6}, NULL);
   clFinish(queue);
   attach(0, WEFT_CL_FOR_DEVICE);
@@ -131,14 +138,16 @@ Test(errors, of_a_warp) {
 
 Test(errors, of_an_allocation) {
   weft_cl_tensor *tensor;
-  EXPECT_FAILS(WEFT_NO_MEMORY, "limit for one buffer", weft_cl_tensor_create, &tensor, open_with((weft_cl_options){0}), (size_t)1 << 55, NULL);
+  EXPECT_FAILS(WEFT_NO_MEMORY, "limit for one buffer", weft_cl_tensor_create, &tensor,
+               open_with((weft_cl_options){0}), (size_t)1 << 55, NULL);
   cr_expect_null(tensor);
 }
 
 Test(errors, of_a_build_come_with_its_log) {
   cl = open_with((weft_cl_options){.build_options = "-Dlocate=1"});
   weft_cl_plan *plan;
-  EXPECT_FAILS(WEFT_BUILD_FAILED, "error", weft_cl_plan_move, &plan, cl, &OP(WEFT_TILE, .repeats = L(2)), &TENSOR(U8, 4), NULL);
+  EXPECT_FAILS(WEFT_BUILD_FAILED, "error", weft_cl_plan_move, &plan, cl,
+               &OP(WEFT_TILE, .repeats = L(2)), &TENSOR(U8, 4), NULL);
   char log[4096];
   cr_expect_gt(weft_cl_build_log(cl, log, sizeof log), 0);
   cr_expect(strstr(log, "error"), "%s", log);

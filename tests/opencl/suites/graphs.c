@@ -40,13 +40,15 @@ static weft_graph *one_operator(weft_op op, weft_tensor src) {
 }
 
 static weft_graph *four_operators(void) {
-  const weft_op ops[] = {{WEFT_PAD, .before = L(0, 0, 1, 1), .after = L(0, 0, 1, 1), .border = WEFT_EDGE},
-                         {WEFT_SPACE_TO_DEPTH, .block = 2},
-                         {WEFT_TILE, .repeats = L(1, 1, 1, 2)},
-                         {WEFT_PERMUTE, .perm = L(0, 2, 3, 1)}};
+  const weft_op ops[] = {
+      {WEFT_PAD, .before = L(0, 0, 1, 1), .after = L(0, 0, 1, 1), .border = WEFT_EDGE},
+      {WEFT_SPACE_TO_DEPTH, .block = 2},
+      {WEFT_TILE, .repeats = L(1, 1, 1, 2)},
+      {WEFT_PERMUTE, .perm = L(0, 2, 3, 1)}};
   weft_graph *graph = weft_graph_create();
   int id = input(graph, TENSOR(U8, 1, 3, 6, 8));
-  for (int i = 0; i < COUNT(ops); i++) id = apply(graph, ops[i], id, i < 3 ? WEFT_ROLE_TRANSIENT : WEFT_ROLE_OUTPUT);
+  for (int i = 0; i < COUNT(ops); i++)
+    id = apply(graph, ops[i], id, i < 3 ? WEFT_ROLE_TRANSIENT : WEFT_ROLE_OUTPUT);
   return graph;
 }
 
@@ -62,7 +64,8 @@ Test(graphs, copy_only_what_the_other_side_needs) {
   weft_cl_tensor *x = tensor_of(sizeof src, src), *y = tensor_of(sizeof expected, NULL);
   MUST(weft_cl_graph_run, graph, &x, &y);
   EXPECT_TRANSFERS(1, 0);
-  for (int twice = 0; twice < 2; twice++) cr_expect_arr_eq(on_host(y, WEFT_CL_READ), expected, sizeof expected);
+  for (int twice = 0; twice < 2; twice++)
+    cr_expect_arr_eq(on_host(y, WEFT_CL_READ), expected, sizeof expected);
   EXPECT_TRANSFERS(1, 1);
 
   MUST(weft_cl_graph_run, graph, &x, &y);
@@ -76,9 +79,12 @@ Test(graphs, copy_only_what_the_other_side_needs) {
 }
 
 Test(graphs, take_a_host_step_between_two_parts) {
-  weft_cl_graph *first = on_device(one_operator(OP(WEFT_PERMUTE, .perm = L(1, 0)), TENSOR(U8, 2, 3)), false);
-  weft_cl_graph *second = on_device(one_operator(OP(WEFT_TILE, .repeats = L(2)), TENSOR(U8, 6)), false);
-  weft_cl_tensor *x = tensor_of(6, (uint8_t[]){1, 2, 3, 4, 5, 6}), *t = tensor_of(6, NULL), *y = tensor_of(12, NULL);
+  weft_cl_graph *first =
+      on_device(one_operator(OP(WEFT_PERMUTE, .perm = L(1, 0)), TENSOR(U8, 2, 3)), false);
+  weft_cl_graph *second =
+      on_device(one_operator(OP(WEFT_TILE, .repeats = L(2)), TENSOR(U8, 6)), false);
+  weft_cl_tensor *x = tensor_of(6, (uint8_t[]){1, 2, 3, 4, 5, 6}), *t = tensor_of(6, NULL),
+                 *y = tensor_of(12, NULL);
   MUST(weft_cl_graph_run, first, &x, &t);
   MUST(weft_cl_graph_run, second, &t, &y);
   EXPECT_TRANSFERS(1, 0);
@@ -91,11 +97,14 @@ Test(graphs, take_a_host_step_between_two_parts) {
 Test(graphs, read_constants_and_keep_the_gaps_of_an_output) {
   static const uint8_t column[] = {7, 8};
   weft_graph *graph = weft_graph_create();
-  const int parts[] = {input(graph, VIEW(U8, L(2, 1), L(-2, 1))),
-                       declare(graph, (weft_decl){"c", WEFT_ROLE_CONSTANT, TENSOR(U8, 2, 1), .data = column})};
-  const int joined = declare(graph, (weft_decl){"y", WEFT_ROLE_OUTPUT, .tensor = VIEW(U8, L(2, 2), L(3, 1))});
+  const int parts[] = {
+      input(graph, VIEW(U8, L(2, 1), L(-2, 1))),
+      declare(graph, (weft_decl){"c", WEFT_ROLE_CONSTANT, TENSOR(U8, 2, 1), .data = column})};
+  const int joined =
+      declare(graph, (weft_decl){"y", WEFT_ROLE_OUTPUT, .tensor = VIEW(U8, L(2, 2), L(3, 1))});
   add(graph, (weft_node){"join", OP(WEFT_CONCAT, .axis = 1), 2, 1, parts, &joined});
-  weft_cl_tensor *x = tensor_of(3, (uint8_t[]){1, 2, 3}), *y = tensor_of(5, (uint8_t[]){9, 9, 9, 9, 9});
+  weft_cl_tensor *x = tensor_of(3, (uint8_t[]){1, 2, 3}),
+                 *y = tensor_of(5, (uint8_t[]){9, 9, 9, 9, 9});
   MUST(weft_cl_graph_run, on_device(graph, false), &x, &y);
   EXPECT_BYTES(on_host(y, WEFT_CL_READ), 3, 7, 9, 1, 8);
 }
@@ -103,12 +112,17 @@ Test(graphs, read_constants_and_keep_the_gaps_of_an_output) {
 Test(graphs, warp_by_matrices_that_never_leave_the_device) {
   weft_graph *graph = weft_graph_create();
   const int images = input(graph, TENSOR(U8, 2, 1, 3, 1)), turned = input(graph, TENSOR(F32, 3, 3));
-  const int from[] = {images, apply(graph, OP(WEFT_PERMUTE, .perm = L(1, 0)), turned, WEFT_ROLE_TRANSIENT), input(graph, TENSOR(S32, 1))};
+  const int from[] = {images,
+                      apply(graph, OP(WEFT_PERMUTE, .perm = L(1, 0)), turned, WEFT_ROLE_TRANSIENT),
+                      input(graph, TENSOR(S32, 1))};
   const int to = inferred(graph, WEFT_ROLE_OUTPUT);
-  const weft_warp warp = {.src.layout = WEFT_NHWC, .dst = {WEFT_U8, WEFT_NHWC, 1, 3, 1}, .border = WEFT_TRANSPARENT};
+  const weft_warp warp = {
+      .src.layout = WEFT_NHWC, .dst = {WEFT_U8, WEFT_NHWC, 1, 3, 1}, .border = WEFT_TRANSPARENT};
   add(graph, (weft_node){"shift", OP(WEFT_WARP, .warp = &warp), 3, 1, from, &to});
   weft_cl_graph *compiled = on_device(graph, false);
-  weft_cl_tensor *inputs[] = {tensor_of(6, (uint8_t[]){1, 2, 3, 10, 20, 30}), tensor_of(36, (float[]){1, 0, 0, 0, 1, 0, 0.5F, 0, 1}), tensor_of(4, &(int32_t){1})};
+  weft_cl_tensor *inputs[] = {tensor_of(6, (uint8_t[]){1, 2, 3, 10, 20, 30}),
+                              tensor_of(36, (float[]){1, 0, 0, 0, 1, 0, 0.5F, 0, 1}),
+                              tensor_of(4, &(int32_t){1})};
   weft_cl_tensor *y = tensor_of(3, (uint8_t[]){9, 9, 9});
   MUST(weft_cl_graph_run, compiled, inputs, &y);
   EXPECT_BYTES(on_host(y, WEFT_CL_READ), 15, 25, 9);
@@ -118,7 +132,8 @@ Test(graphs, warp_by_matrices_that_never_leave_the_device) {
 }
 
 Test(graphs, refuse_bad_tensors) {
-  weft_cl_graph *graph = on_device(one_operator(OP(WEFT_PERMUTE, .perm = L(1, 0)), TENSOR(U8, 2, 3)), false);
+  weft_cl_graph *graph =
+      on_device(one_operator(OP(WEFT_PERMUTE, .perm = L(1, 0)), TENSOR(U8, 2, 3)), false);
   weft_cl_tensor *x = tensor_of(6, NULL), *small = tensor_of(5, NULL);
   EXPECT_FAILS(WEFT_INVALID, "output 0 is too small", weft_cl_graph_run, graph, &x, &small);
   EXPECT_FAILS(WEFT_INVALID, "input 0 is NULL", weft_cl_graph_run, graph, NULL, &x);
