@@ -116,8 +116,8 @@ static void grow_tile(const side *src, const side *dst, int64_t most) {
 static void launch_tile(weft_launch *launch, const weft_move *move, int64_t word, int64_t group,
                         int64_t align) {
   static const char *const parts[] = {"index", "fold", "axes", "tile", NULL};
-  int64_t steps[WEFT_MAX_AXES + 1] = {0}, slots[WEFT_MAX_AXES + 1], tile = 1, tiles = 1;
-  for (int k = 0; k < move->rank; k++) steps[k] = 1;
+  int64_t steps[WEFT_MAX_AXES + 1], slots[WEFT_MAX_AXES + 1], tile = 1, tiles = 1;
+  for (int k = 0; k < WEFT_COUNT(steps); k++) steps[k] = 1;
   const side src = side_of(move, steps, true), dst = side_of(move, steps, false);
   grow_tile(&src, &dst, weft_min(TILE_BYTES / word, TILE_WORDS));
   for (int j = move->rank - 1; j >= 0; j--) {

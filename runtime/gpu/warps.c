@@ -55,7 +55,7 @@ void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_tr
   define_sampling(launch, warp);
   /* One load takes all of a pixel's bytes. A GPU needs them aligned, so cannot take three. */
   const int64_t pixel = weft_dense_pixel(src);
-  const bool whole = dense && pixel == src->channels && pixel >= 2 && pixel <= 4 &&
+  const bool whole = dense && weft_dtype_width(src->dtype) == 1 && pixel >= 2 && pixel <= 4 &&
                      (pixel != 3 || (device.cpu && src->width > 1));
   if (!device.cpu) launch->align = whole ? pixel : weft_dtype_width(src->dtype);
   weft_define(launch, "DENSE", dense);

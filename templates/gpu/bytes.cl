@@ -15,7 +15,8 @@ DEFINE_LOOSE(ulong8);
   }
 
 /* Copies or fills `count` bytes in the widest vectors that fit, overlapping at the end. */
-FUNCTION void put_bytes(GLOBAL const uchar *src, GLOBAL uchar *dst, num count, bool fills, u64 fill) {
+FUNCTION void put_bytes(GLOBAL const uchar *src, GLOBAL uchar *dst, num count, bool fills,
+                        u64 fill) {
   if (count > 128) {
     PUT(ulong8, 0);
     /* A copy goes on from a cache line's start. A fill must keep in step with its elements. */

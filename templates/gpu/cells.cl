@@ -66,6 +66,7 @@ FUNCTION void scatter(GLOBAL uchar *dst, s64 step, bits cells, position wanted) 
   } else if (step == sizeof(dst_cell)) {
     ((GLOBAL dst_cells *)dst)->value = CONVERT_TO(DST_CELL, cells);
   } else {
-    UNROLL for (int i = 0; i < LANES; i++) ((GLOBAL dst_cell *)(dst + i * step))->value = cell.at[i];
+    UNROLL for (int i = 0; i < LANES; i++)
+      ((GLOBAL dst_cell *)(dst + i * step))->value = cell.at[i];
   }
 }

@@ -2,8 +2,8 @@
  *
  * Pointers are to device memory. Each function queues its kernels on `stream` and returns. A NULL
  * tensor, or an output that overlaps another tensor, gives cudaErrorInvalidValue. A move is fastest
- * at multiples of 16 bytes, but runs anywhere. A warp's tensors are dense, and an output whose index
- * is out of range is left alone. */
+ * at multiples of 16 bytes, but runs anywhere. A warp's tensors are dense, and an output whose
+ * index is out of range is left alone. */
 #ifndef WEFT_LIBRARY_${library}_CUDA_H
 #define WEFT_LIBRARY_${library}_CUDA_H
 

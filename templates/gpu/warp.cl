@@ -1,4 +1,4 @@
-/* A work-group warps a tile of TILE_WIDTH by TILE_HEIGHT pixels, with ACROSS work-items to a row. */
+/* A work-group warps a tile of TILE_WIDTH by TILE_HEIGHT pixels, ACROSS work-items to a row. */
 
 typedef struct {
   batch src, chroma, dst;
@@ -57,7 +57,8 @@ FUNCTION void warp_pixels(const job *j, int left, int top) {
   const real u = limit(uw / w, -0x1p30f, 0x1p30f), v = limit(vw / w, -0x1p30f, 0x1p30f);
 
   /* A pixel that is not sampled gets the value, unless it is left alone. */
-  position sampled = windowed && is_finite(uw) && is_finite(vw) && (CLIP_HORIZON ? w : fabs(w)) > 0.0f;
+  position sampled =
+      windowed && is_finite(uw) && is_finite(vw) && (CLIP_HORIZON ? w : fabs(w)) > 0.0f;
   position wanted = left + LANE_NUMBERS < DST_WIDTH;
   if ((BORDER == CONSTANT) | (BORDER == TRANSPARENT)) {
     const float rim = BORDER == CONSTANT ? (TAPS + 1) / 2 : 1.0f / 256;
@@ -85,16 +86,18 @@ FUNCTION void warp_pixels(const job *j, int left, int top) {
     real sample;
     if (YUV) {
       sample = limit(out.from == 0 ? rgb[0] : out.from == 1 ? rgb[1] : rgb[2], 0, 255);
-      if (BORDER == CONSTANT) sample = out.value + coverage(&x) * coverage(&y) * (sample - out.value);
+      if (BORDER == CONSTANT)
+        sample = out.value + coverage(&x) * coverage(&y) * (sample - out.value);
     } else {
       if (!WHOLE_PIXELS) {
         cells = fetch(j->src + out.from * j->s.src.channel, j->s.src.row, j->s.src.pixel, &x, &y,
                       false);
       }
-      sample = blend(&cells, WHOLE_PIXELS ? 8 * out.from : 0, &x, &y, BORDER == CONSTANT, out.value);
+      const int shift = WHOLE_PIXELS ? 8 * out.from : 0;
+      sample = blend(&cells, shift, &x, &y, BORDER == CONSTANT, out.value);
     }
-    sample = sampled ? sample : out.value;
-    scatter(dst + c * j->s.dst.channel, j->s.dst.pixel, encode(sample * out.scale + out.bias), wanted);
+    sample = (sampled ? sample : out.value) * out.scale + out.bias;
+    scatter(dst + c * j->s.dst.channel, j->s.dst.pixel, encode(sample), wanted);
   }
 }
 

@@ -56,6 +56,20 @@ static void sweep_moves(weft_cl *cl, int count, uint64_t seed) {
   }
 }
 
+/* Every other warp has a source whose pixel is, or could be mistaken for, one word. */
+static void sweep_warps(weft_cl *cl, int count, uint64_t seed) {
+  for (int i = 0; i < count; i++) {
+    rng r = {seed + (uint64_t)i};
+    weft_warp warp = random_warp(&r);
+    if (i % 2 && warp.format == WEFT_PLAIN) {
+      static const weft_image pixels[] = {{WEFT_F16, WEFT_NCHW, .channels = 2}, {WEFT_F32, WEFT_NCHW, .channels = 4}, {WEFT_U8, WEFT_NHWC, .channels = 2}, {WEFT_U8, WEFT_NHWC, .channels = 3}, {WEFT_S8, WEFT_NHWC, .channels = 4}};
+      const weft_image *pixel = &pixels[i / 2 % COUNT(pixels)];
+      warp.src = (weft_image){pixel->dtype, pixel->layout, warp.src.height, warp.src.width, pixel->channels};
+    }
+    tally("warp", warp_is_right_on(cl, &r, &warp));
+  }
+}
+
 static int number(int argc, char **argv, int place) {
   return argc > place ? (int)strtol(argv[place], NULL, 10) : 0;
 }
@@ -74,11 +88,7 @@ int main(int argc, char **argv) {
     return 1;
   }
   sweep_moves(cl, number(argc, argv, 2), seed);
-  for (int i = 0; i < number(argc, argv, 3); i++) {
-    rng r = {seed + (uint64_t)i};
-    const weft_warp warp = random_warp(&r);
-    tally("warp", warp_is_right_on(cl, &r, &warp));
-  }
+  sweep_warps(cl, number(argc, argv, 3), seed);
   weft_cl_close(cl);
   for (int i = 0; tallies[i].program; i++) printf("%d %s, ", tallies[i].runs, tallies[i].program);
   printf("%d failed\n", failed);

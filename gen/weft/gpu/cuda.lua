@@ -203,7 +203,8 @@ end
 ---@return string?
 local function obstacle(fn)
   for _, node in ipairs(fn.graph and fn.graph.nodes or {}) do
-    for _, id in ipairs(node.op == "warp" and { node.outputs[1], table.unpack(node.inputs) } or {}) do
+    local ids = node.op == "warp" and { node.outputs[1], table.unpack(node.inputs) } or {}
+    for _, id in ipairs(ids) do
       if fn.graph.declared[id + 1].strides then
         return fn.name .. " is left out: the tensors of a warp must be dense"
       end

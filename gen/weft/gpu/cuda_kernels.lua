@@ -22,15 +22,7 @@ local function namespace(space, signature, launch)
   for i, name in ipairs(text.sorted_keys(defined)) do
     ends[i] = "#undef " .. name
   end
-  return ("/* %s\n * Schedule: %s, for addresses that are multiples of %d. */\nnamespace %s {\n%s\n%s\n} // namespace %s"):format(
-    signature,
-    launch.program,
-    launch.align,
-    space,
-    source,
-    table.concat(ends, "\n"),
-    space
-  )
+  return text.template("gpu/namespace.cu", { signature = signature, program = launch.program, align = launch.align, space = space, source = source, ends = ends })
 end
 
 --- Defines `name(src, dst, fill, stream)`, which falls back to bytes at unaligned addresses.
