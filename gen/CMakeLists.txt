@@ -23,7 +23,7 @@ endforeach()
 file(GENERATE OUTPUT resources.txt CONTENT "${listing}")
 add_custom_command(
   OUTPUT resources.c
-  COMMAND "${CMAKE_COMMAND}" -DFILES=resources.txt -DOUTPUT=resources.c
+  COMMAND "${CMAKE_COMMAND}" -DFILES=resources.txt -DOUTPUT=resources.c -DHEADER=host.h -DTYPE=host_resource
           -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
   DEPENDS ${paths} "${CMAKE_CURRENT_BINARY_DIR}/resources.txt" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
   VERBATIM)
@@ -35,4 +35,4 @@ set_target_properties(weft_generator PROPERTIES OUTPUT_NAME weft RUNTIME_OUTPUT_
 target_compile_definitions(weft_generator PRIVATE _GNU_SOURCE)
 target_include_directories(weft_generator PRIVATE host ../runtime)
 target_include_directories(weft_generator SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
-target_link_libraries(weft_generator PRIVATE weft_core ${LUA_LIBRARIES} ${CMAKE_DL_LIBS})
+target_link_libraries(weft_generator PRIVATE weft_core weft_opencl_core ${LUA_LIBRARIES} ${CMAKE_DL_LIBS})

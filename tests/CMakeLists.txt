@@ -32,3 +32,6 @@ target_link_libraries(suites PRIVATE sample warps support Threads::Threads ${CRI
 target_link_options(suites PRIVATE
                     "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free")
 add_test(NAME suites COMMAND suites)
+
+add_subdirectory(opencl)
+add_subdirectory(cuda)

@@ -1,5 +1,6 @@
 /* Loads a compiled library, checks a kernel against a naive loop, and times it beside memcpy. */
 #include "host.h"
+#include "opencl/plan.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -10,6 +11,7 @@ enum { MARGIN = 256, HUGE_PAGE = 2 << 20 };
 typedef struct trial {
   weft_move move;
   weft_plan *plan;
+  weft_cl_plan *on_device; /* in place of the plan */
   uint8_t *memory[3];
   uint8_t *src, *dst, *expected;
   size_t dst_size; /* with a margin on each side */
@@ -65,7 +67,8 @@ static double now(void) {
 static double time_once(const host_race *r, bool copies, int64_t repeats) {
   void *(*volatile copy)(void *, const void *, size_t) = memcpy;
   const double start = now();
-  for (int64_t i = 0; i < repeats; i++) {
+  if (r->staged) host_device_turn(r, copies, repeats);
+  for (int64_t i = 0; !r->staged && i < repeats; i++) {
     if (copies)
       copy(r->dst, r->src, r->bytes);
     else
@@ -91,11 +94,11 @@ static void set_times(lua_State *L, const host_race *r) {
   lua_setfield(L, -2, "memcpy_seconds");
 }
 
-int host_report(lua_State *L, const weft_plan *plan, bool right, const host_race *race) {
+int host_report(lua_State *L, const char *isa, bool right, const host_race *race) {
   lua_newtable(L);
   lua_pushboolean(L, right);
   lua_setfield(L, -2, "right");
-  host_set_string(L, "isa", weft_isa_name(weft_plan_choice(plan).isa));
+  host_set_string(L, "isa", isa);
   if (right && race->budget > 0) set_times(L, race);
   return 1;
 }
@@ -108,27 +111,41 @@ static void run_trial(const void *given) {
 static int report(lua_State *L, trial *t, double budget) {
   if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
   reference(&t->move, 0, t->move.kind == WEFT_MOVE ? t->src : NULL, t->expected);
-  run_trial(t);
-  const host_race race = {run_trial, t, t->dst, t->expected, (size_t)weft_bytes_written(&t->move),
-                          budget};
-  return host_report(L, t->plan, memcmp(t->memory[1], t->memory[2], t->dst_size) == 0, &race);
+  weft_error error;
+  if (!t->on_device)
+    run_trial(t);
+  else if (weft_cl_run(t->on_device, t->src, t->dst, &error) != WEFT_OK)
+    return host_fail(L, error.message);
+  const bool right = memcmp(t->memory[1], t->memory[2], t->dst_size) == 0;
+  const host_race race = {run_trial, t,   t->dst, t->expected, (size_t)weft_bytes_written(&t->move),
+                          budget,    NULL};
+  if (!t->on_device)
+    return host_report(L, weft_isa_name(weft_plan_choice(t->plan).isa), right, &race);
+  const weft_range ranges[3] = {weft_src_range(&t->move), weft_dst_range(&t->move)};
+  return host_report_device(L, (host_staged){.plan = t->on_device},
+                            (const void *[3]){t->src, t->dst}, ranges, right, race);
 }
 
 static int try_kernel(lua_State *L) {
-  static const char *const isas[] = {WEFT_ISA_NAMES, NULL};
+  static const char *const isas[] = {WEFT_ISA_NAMES, "opencl", NULL};
+  const int isa = luaL_checkoption(L, 4, NULL, isas);
   const weft_table *tables[] = {lua_touserdata(L, 1), NULL};
-  const weft_search search = {tables, (weft_isa)luaL_checkoption(L, 4, NULL, isas)};
-  const double budget = luaL_checknumber(L, 5);
-  if (strstr(luaL_checkstring(L, 2), "warp "))
-    return host_try_warp(L, lua_tostring(L, 2), &search, budget);
+  const weft_search search = {tables, (weft_isa)(isa % WEFT_ISA_COUNT)};
+  const host_target target = {isa == WEFT_ISA_COUNT ? lua_touserdata(L, 1) : NULL, &search,
+                              luaL_checknumber(L, 5)};
+  if (strstr(luaL_checkstring(L, 2), "warp ")) return host_try_warp(L, lua_tostring(L, 2), &target);
   trial t = {0};
   host_read_problem(L, 2, &t.move);
   t.move.fill = (uint64_t)luaL_checkinteger(L, 3);
   weft_error error;
-  const int results = weft_plan_canonical(&t.plan, &t.move, &search, &error) == WEFT_OK
-                          ? report(L, &t, budget)
-                          : host_fail(L, error.message);
+  const weft_status status = target.cl
+                                 ? weft_cl_plan_canonical(&t.on_device, target.cl, &t.move,
+                                                          -weft_src_range(&t.move).low, 0, &error)
+                                 : weft_plan_canonical(&t.plan, &t.move, &search, &error);
+  const int results =
+      status == WEFT_OK ? report(L, &t, target.budget) : host_fail(L, error.message);
   weft_plan_free(t.plan);
+  weft_cl_plan_free(t.on_device);
   for (int i = 0; i < WEFT_COUNT(t.memory); i++) free(t.memory[i]);
   return results;
 }

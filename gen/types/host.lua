@@ -115,13 +115,38 @@ function host.prepare_graph(tensors, nodes, fuse) end
 function host.load_library(path) end
 
 --- Checks a kernel, then times it unless `seconds` is 0.
----@param library lightuserdata
+---@param library lightuserdata or, with an `isa` of "opencl", a device
 ---@param signature string
 ---@param fill integer
 ---@param isa string
 ---@param seconds number
 ---@return Trial?, string?
 function host.try_kernel(library, signature, fill, isa, seconds) end
+
+---@class Launch
+---@field program string
+---@field parts string[] its files in templates/gpu
+---@field macros string
+---@field groups integer for a warp, of each output
+---@field group integer
+---@field align integer that its addresses need
+
+--- Schedules a problem that writes something, for addresses that are multiples of `align`.
+---@param signature string
+---@param for_cpu boolean
+---@param align integer
+---@return Launch
+function host.launch(signature, for_cpu, align) end
+
+---@alias Device {name: string, platform: string, driver: string, kind: string, memory: integer}
+
+---@return Device[]?, string?
+function host.devices() end
+
+--- The device stays open until the command ends.
+---@param number integer
+---@return lightuserdata? device, string?
+function host.open_device(number) end
 
 --- Caps further memory and CPU time. With no arguments, lifts the caps.
 ---@param bytes? integer

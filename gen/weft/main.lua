@@ -1,5 +1,6 @@
 --- The command line.
 local argparse = require("argparse")
+local devices = require("weft.command.devices")
 local explain = require("weft.command.explain")
 local generate = require("weft.command.generate")
 local host = require("weft.host")
@@ -15,6 +16,7 @@ local RUN = {
   bench = trial.bench,
   explain = explain.run,
   import = import.run,
+  devices = devices.list,
 }
 
 ---@param command any
@@ -55,7 +57,8 @@ local function make_parser()
   from_model:argument("model", "The model."):argname("MODEL.onnx")
   from_model:option("-o --output", "The manifest to write."):argname("FILE"):count(1)
 
-  local gen = with_inputs(parser:command("gen", "Write C sources and a header."))
+  local gen =
+    with_inputs(parser:command("gen", "Write C sources and a header, or OpenCL or CUDA source."))
   local build = with_inputs(
     parser:command("build", "Generate and compile a shared object, with $CC and $CFLAGS.")
   )
@@ -69,13 +72,18 @@ local function make_parser()
       :argname(command == build and "FILE.so" or "DIR")
       :count(1)
     command
-      :option("--target", "Only this instruction set, besides portable C. May be repeated.")
-      :choices(names)
+      :option(
+        "--target",
+        "Only this instruction set, besides portable C"
+          .. (command == gen and "; or a GPU language" or "")
+          .. ". May be repeated."
+      )
+      :choices(command == gen and { "opencl", "cuda", table.unpack(names) } or names)
       :count("*")
     command:option("--name", "The library's name, if not the first input's.")
   end
 
-  with_inputs(
+  local check = with_inputs(
     parser:command(
       "check",
       "Compare every kernel with the reference, on each instruction set here."
@@ -83,6 +91,10 @@ local function make_parser()
   )
   local bench =
     with_inputs(parser:command("bench", "Check every kernel and time it beside memcpy."))
+  for _, command in ipairs({ check, bench }) do
+    command:option("--device", "cpu, or opencl[:N] with N from `weft devices`.", "cpu")
+  end
+  parser:command("devices", "List the OpenCL devices.")
   local why = with_inputs(
     parser:command("explain", "Show each kernel's signature, schedule and code size, and why.")
   )

@@ -1,6 +1,7 @@
 --- weft explain: what each entry became, and why.
 local exact = require("weft.emit.exact")
 local fail = require("weft.fail")
+local family = require("weft.family")
 local host = require("weft.host")
 local json = require("dkjson")
 local load = require("weft.input.load")

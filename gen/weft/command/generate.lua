@@ -1,12 +1,17 @@
 --- weft gen, weft build and the hidden weft stock.
 local compile = require("weft.compile")
+local cuda = require("weft.gpu.cuda")
 local fail = require("weft.fail")
 local files = require("weft.files")
 local load = require("weft.input.load")
+local opencl = require("weft.gpu.opencl")
 local sources = require("weft.emit.sources")
 local targets = require("weft.target.all")
+local text = require("weft.text")
 
 local generate = {}
+
+local GPU_SOURCES = { cuda = cuda.sources, opencl = opencl.sources }
 
 ---@class GenerateOptions: InputOptions
 ---@field output string
@@ -28,7 +33,25 @@ end
 
 ---@param options GenerateOptions
 function generate.gen(options)
-  files.replace(options.output, sources.of(load.library(options), generate.chosen(options.target)))
+  local lib, isas, sets = load.library(options), {}, {}
+  for _, name in ipairs(options.target) do
+    if GPU_SOURCES[name] then
+      local contents, notes = GPU_SOURCES[name](lib)
+      table.insert(sets, contents)
+      for _, note in ipairs(notes) do
+        io.stderr:write(text.printable(("weft: %s: %s"):format(name, note)), "\n")
+      end
+    else
+      table.insert(isas, name)
+    end
+  end
+  local all = (#sets == 0 or #isas > 0) and sources.of(lib, generate.chosen(isas)) or {}
+  for _, contents in ipairs(sets) do
+    for name, content in pairs(contents) do
+      all[name] = content
+    end
+  end
+  files.replace(options.output, all)
 end
 
 ---@param options GenerateOptions

@@ -1,5 +1,6 @@
 --- weft check and weft bench: compile, load, compare with the reference, and time.
 local compile = require("weft.compile")
+local devices = require("weft.command.devices")
 local fail = require("weft.fail")
 local files = require("weft.files")
 local generate = require("weft.command.generate")
@@ -16,6 +17,8 @@ local MOST_LEADING_BYTES = 256 << 20
 
 ---@class TrialOptions: InputOptions
 ---@field json? boolean
+---@field device string
+---@field command string
 
 --- A family is tried at its largest stand-in of a modest size, or else at its smallest.
 ---@param kernel Kernel
@@ -38,18 +41,28 @@ local function sample_of(kernel)
   return chosen
 end
 
+--- The instruction sets to try, best first, and the device if there is one.
+---@param options TrialOptions
+---@return string[] isas, lightuserdata? device
+local function places(options)
+  local device = devices.open(options.device)
+  return device and { "opencl" } or fail.unless(options.command, host.usable_isas()), device
+end
+
 --- Tries every kernel on each of `isas`, and hands each result to `show`.
 ---@param lib Library
+---@param device? lightuserdata
 ---@param isas string[]
 ---@param seconds number
 ---@param show fun(result: table)
 ---@return table[] results, integer wrong
-local function try_all(lib, isas, seconds, show)
+local function try_all(lib, device, isas, seconds, show)
   local scratch <close> = files.scratch()
-  local loaded = fail.unless(
-    "cannot load the kernels",
-    host.load_library(compile.library(lib, generate.chosen(isas), scratch.path))
-  )
+  local loaded = device
+    or fail.unless(
+      "cannot load the kernels",
+      host.load_library(compile.library(lib, generate.chosen(isas), scratch.path))
+    )
   local results, wrong = {}, 0
   for _, kernel in ipairs(lib.kernels) do
     local sample = sample_of(kernel)
@@ -82,7 +95,8 @@ end
 function trial.check(options)
   local lib = load.library(options)
   local format = name_column(lib) .. "  %-6s  %-8s  %s"
-  local results, wrong = try_all(lib, fail.unless("check", host.usable_isas()), 0, function(result)
+  local isas, device = places(options)
+  local results, wrong = try_all(lib, device, isas, 0, function(result)
     print(
       format:format(
         result.name,
@@ -102,26 +116,22 @@ function trial.bench(options)
   local lib = load.library(options)
   local format, logs = name_column(lib) .. "  %-6s  %-8s %11s %11s %11s %8s", {}
   local say = options.json and function() end or print
+  local isas, device = places(options)
   say(format:format("kernel", "tier", "isa", "bytes", "kernel us", "memcpy us", "memcpys"))
-  local results, wrong = try_all(
-    lib,
-    { fail.unless("bench", host.usable_isas())[1] },
-    SECONDS_EACH,
-    function(result)
-      local cells = { "WRONG", "", "" }
-      if result.right then
-        result.memcpys = result.seconds / result.memcpy_seconds
-        logs[#logs + 1] = result.bytes > 0 and math.log(result.memcpys) or nil
-        cells = {
-          ("%.2f"):format(1e6 * result.seconds),
-          ("%.2f"):format(1e6 * result.memcpy_seconds),
-          ("%.2f"):format(result.memcpys),
-        }
-      end
-      say(format:format(result.name, result.tier, result.isa, result.bytes, table.unpack(cells)))
-      io.stdout:flush()
+  local results, wrong = try_all(lib, device, { isas[1] }, SECONDS_EACH, function(result)
+    local cells = { "WRONG", "", "" }
+    if result.right then
+      result.memcpys = result.seconds / result.memcpy_seconds
+      logs[#logs + 1] = result.bytes > 0 and math.log(result.memcpys) or nil
+      cells = {
+        ("%.2f"):format(1e6 * result.seconds),
+        ("%.2f"):format(1e6 * result.memcpy_seconds),
+        ("%.2f"):format(result.memcpys),
+      }
     end
-  )
+    say(format:format(result.name, result.tier, result.isa, result.bytes, table.unpack(cells)))
+    io.stdout:flush()
+  end)
   local total = 0
   for _, log in ipairs(logs) do
     total = total + log

@@ -5,7 +5,7 @@ local warp_call = {}
 
 ---@param number number
 ---@return string
-local function float(number)
+function warp_call.float(number)
   if number ~= number or math.abs(number) == math.huge then
     return number ~= number and "NAN" or number > 0 and "INFINITY" or "-INFINITY"
   end
@@ -20,7 +20,7 @@ local function defaults(warp)
   for _, name in ipairs({ "channels", "scale", "bias", "value" }) do
     local items = {}
     for i, number in ipairs(warp[name] or {}) do
-      items[i] = name == "channels" and number or float(number)
+      items[i] = name == "channels" and number or warp_call.float(number)
     end
     if #items > 0 then
       table.insert(

@@ -1,0 +1,96 @@
+/* Seeded random problems on an OpenCL device, with one kind of schedule.
+ *
+ * Usage: opencl_sweep gpu|cpu MOVES WARPS [SEED [DEVICE]] */
+#include "harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PROGRAMS = 8 };
+
+static struct {
+  const char *program;
+  int runs;
+} tallies[MOST_PROGRAMS];
+static int failed;
+
+static void tally(const char *program, bool right) {
+  int i = 0;
+  while (tallies[i].program && strcmp(tallies[i].program, program) != 0) i++;
+  tallies[i].program = program;
+  tallies[i].runs++;
+  failed += !right;
+}
+
+#define L WEFT_LIST
+
+/* Shapes for the paths that random problems seldom reach: each width of square, several pieces to a
+ * row, and packs on both sides of a tile. */
+static const problem chosen[] = {
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_U8, .shape = L(132, 1044)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F16, .shape = L(2070, 37)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(141, 270)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_S64, .shape = L(70, 139)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_U8, .shape = L(181, 262, 3)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_U8, .shape = L(35, 67, 9)}, {0}},
+    {{WEFT_PERMUTE, .perm = L(2, 0, 1)}, {WEFT_U8, .shape = L(100, 244, 3)}, {0}},
+    {{WEFT_PAD, .before = L(0, 0), .after = L(0, 1), .value = 9},
+     {WEFT_U8, .shape = L(33001, 3)},
+     {0}},
+    {{WEFT_PAD, .before = L(1, 0), .after = L(1, 0), .value = 9},
+     {WEFT_F32, .shape = L(2, 33001)},
+     {0}},
+    {{WEFT_PAD, .before = L(9000), .after = L(30000), .border = WEFT_REFLECT},
+     {WEFT_F32, .shape = L(4001)},
+     {0}},
+};
+
+static void sweep_moves(weft_cl *cl, int count, uint64_t seed) {
+  for (int i = -COUNT(chosen); count && i < count; i++) {
+    rng r = {seed + (uint64_t)i};
+    problem p = i < 0 ? chosen[~i] : random_problem(&r, i % 8 ? 6000 : 50000);
+    if (i < 0) weft_output(&p.op, &p.src, &p.dst, NULL);
+    const char *program;
+    const bool right = move_is_right_on(cl, &r, &p, &program);
+    tally(program, right);
+  }
+}
+
+/* Every other warp has a source whose pixel is, or could be mistaken for, one word. */
+static void sweep_warps(weft_cl *cl, int count, uint64_t seed) {
+  for (int i = 0; i < count; i++) {
+    rng r = {seed + (uint64_t)i};
+    weft_warp warp = random_warp(&r);
+    if (i % 2 && warp.format == WEFT_PLAIN) {
+      static const weft_image pixels[] = {{WEFT_F16, WEFT_NCHW, .channels = 2}, {WEFT_F32, WEFT_NCHW, .channels = 4}, {WEFT_U8, WEFT_NHWC, .channels = 2}, {WEFT_U8, WEFT_NHWC, .channels = 3}, {WEFT_S8, WEFT_NHWC, .channels = 4}};
+      const weft_image *pixel = &pixels[i / 2 % COUNT(pixels)];
+      warp.src = (weft_image){pixel->dtype, pixel->layout, warp.src.height, warp.src.width, pixel->channels};
+    }
+    tally("warp", warp_is_right_on(cl, &r, &warp));
+  }
+}
+
+static int number(int argc, char **argv, int place) {
+  return argc > place ? (int)strtol(argv[place], NULL, 10) : 0;
+}
+
+int main(int argc, char **argv) {
+  if (argc < 4 || (strcmp(argv[1], "gpu") != 0 && strcmp(argv[1], "cpu") != 0)) {
+    fputs("usage: opencl_sweep gpu|cpu MOVES WARPS [SEED [DEVICE]]\n", stderr);
+    return 2;
+  }
+  const weft_cl_options options = {argv[1][0] == 'g' ? WEFT_CL_FOR_GPU : WEFT_CL_FOR_CPU, "", NULL};
+  const uint64_t seed = (uint64_t)number(argc, argv, 4) << 32;
+  weft_cl *cl;
+  weft_error error;
+  if (weft_cl_open(&cl, number(argc, argv, 5), &options, &error) != WEFT_OK) {
+    fprintf(stderr, "%s\n", error.message);
+    return 1;
+  }
+  sweep_moves(cl, number(argc, argv, 2), seed);
+  sweep_warps(cl, number(argc, argv, 3), seed);
+  weft_cl_close(cl);
+  for (int i = 0; tallies[i].program; i++) printf("%d %s, ", tallies[i].runs, tallies[i].program);
+  printf("%d failed\n", failed);
+  return failed > 0;
+}
