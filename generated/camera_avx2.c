@@ -9,12 +9,27 @@
 #include <immintrin.h>
 
 /* move 3136 58:3136:6272 2:181888:3136
- * block_copy over 2 x 3136, inside loops of slab
+ * copy32_loop_v32 over slab x 2
  * slabs: 1 x 58 grains of 1 */
-WEFT_AVX2 static void wk_camera_channel_shuffle_avx2_pass1(const uint8_t *src, uint8_t *dst) {
-  const int64_t outer = 2, outer_src = 181888, outer_dst = 3136;
-  const int64_t inner = 3136;
-  for (int64_t i = 0; i < outer; i++) memcpy(dst + i * outer_dst, src + i * outer_src, (size_t)inner);
+WEFT_AVX2 static void wk_camera_channel_shuffle_avx2_pass1(const uint8_t *src, uint8_t *dst, int64_t outer_count) {
+  const int64_t outer = outer_count, outer_src = 3136, outer_dst = 6272;
+  const int64_t inner = 2, inner_src = 181888, inner_dst = 3136;
+  const int64_t width = 3136;
+  for (int64_t i = 0; i < outer; i++) {
+    for (int64_t j = 0; j < inner; j++) {
+      const uint8_t *s = src + i * outer_src + j * inner_src;
+      uint8_t *d = dst + i * outer_dst + j * inner_dst;
+      const __m256i v0 = _mm256_loadu_si256((const void *)(s));
+      _mm256_storeu_si256((void *)(d), v0);
+      /* The middle is aligned, and both ends overlap it. */
+      for (int64_t x = 1 * weft_to_aligned(d, 32, 1); x < width - 32; x += 32) {
+        const __m256i v1 = _mm256_loadu_si256((const void *)(s + x));
+        _mm256_storeu_si256((void *)(d + x), v1);
+      }
+      const __m256i v2 = _mm256_loadu_si256((const void *)(s + 3104));
+      _mm256_storeu_si256((void *)(d + 3104), v2);
+    }
+  }
 }
 
 WEFT_AVX2 void wk_camera_channel_shuffle_avx2(WEFT_KERNEL_PARAMS) {
@@ -24,9 +39,7 @@ WEFT_AVX2 void wk_camera_channel_shuffle_avx2(WEFT_KERNEL_PARAMS) {
   while (weft_next_slab(&slab, 58, 1, 58, 58)) {
     dst = output + slab.at * 6272;
     src = input + slab.at * 3136;
-    for (int64_t i1 = 0; i1 < slab.count; i1++) {
-      wk_camera_channel_shuffle_avx2_pass1(src + i1 * 3136, dst + i1 * 6272);
-    }
+    wk_camera_channel_shuffle_avx2_pass1(src, dst, slab.count);
   }
 }
 

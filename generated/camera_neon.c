@@ -9,12 +9,27 @@
 #include <arm_neon.h>
 
 /* move 3136 58:3136:6272 2:181888:3136
- * block_copy over 2 x 3136, inside loops of slab
+ * copy16_loop_v16 over slab x 2
  * slabs: 1 x 58 grains of 1 */
-static void wk_camera_channel_shuffle_neon_pass1(const uint8_t *src, uint8_t *dst) {
-  const int64_t outer = 2, outer_src = 181888, outer_dst = 3136;
-  const int64_t inner = 3136;
-  for (int64_t i = 0; i < outer; i++) memcpy(dst + i * outer_dst, src + i * outer_src, (size_t)inner);
+static void wk_camera_channel_shuffle_neon_pass1(const uint8_t *src, uint8_t *dst, int64_t outer_count) {
+  const int64_t outer = outer_count, outer_src = 3136, outer_dst = 6272;
+  const int64_t inner = 2, inner_src = 181888, inner_dst = 3136;
+  const int64_t width = 3136;
+  for (int64_t i = 0; i < outer; i++) {
+    for (int64_t j = 0; j < inner; j++) {
+      const uint8_t *s = src + i * outer_src + j * inner_src;
+      uint8_t *d = dst + i * outer_dst + j * inner_dst;
+      const uint8x16_t v0 = vld1q_u8(s);
+      vst1q_u8(d, v0);
+      /* The middle is aligned, and both ends overlap it. */
+      for (int64_t x = 1 * weft_to_aligned(d, 16, 1); x < width - 16; x += 16) {
+        const uint8x16_t v1 = vld1q_u8(s + x);
+        vst1q_u8(d + x, v1);
+      }
+      const uint8x16_t v2 = vld1q_u8(s + 3120);
+      vst1q_u8(d + 3120, v2);
+    }
+  }
 }
 
 void wk_camera_channel_shuffle_neon(WEFT_KERNEL_PARAMS) {
@@ -24,9 +39,7 @@ void wk_camera_channel_shuffle_neon(WEFT_KERNEL_PARAMS) {
   while (weft_next_slab(&slab, 58, 1, 58, 58)) {
     dst = output + slab.at * 6272;
     src = input + slab.at * 3136;
-    for (int64_t i1 = 0; i1 < slab.count; i1++) {
-      wk_camera_channel_shuffle_neon_pass1(src + i1 * 3136, dst + i1 * 6272);
-    }
+    wk_camera_channel_shuffle_neon_pass1(src, dst, slab.count);
   }
 }
 

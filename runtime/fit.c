@@ -3,7 +3,7 @@
 
 enum {
   STREAM_BYTES = 10 << 20, /* source and output together then overflow most last-level caches */
-  MEMCPY_BYTES = 16 << 10      /* from here libc's copy repays the call */
+  MEMCPY_BYTES = 16 << 10  /* from here libc's copy repays the call */
 };
 
 static bool agrees(int64_t fixed, int64_t actual) {

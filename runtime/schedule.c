@@ -143,7 +143,8 @@ static int64_t blocking(const nest *n, const weft_fit *fit) {
   const weft_loop *outer = &n->loops[n->count - 2], *inner = outer + 1;
   if (weft_abs(outer->src) >= weft_abs(inner->src) && outer->dst >= inner->dst) return 0;
   const int64_t stride = weft_max(weft_abs(inner->src), inner->dst);
-  if (stride == 1 && inner->count <= 4 * (int64_t)SLAB_BYTES) return 0; /* a run that the cache holds is best copied whole */
+  if (stride == 1 && inner->count <= 4 * (int64_t)SLAB_BYTES)
+    return 0; /* a run that the cache holds is best copied whole */
   const int64_t touched = weft_min(stride, weft_max(fit->args.width, 256));
   const int64_t bytes =
       weft_knob(fit->toolbox->knobs.band, fit->args.stream ? BLOCK_BYTES / 2 : BLOCK_BYTES);

@@ -51,16 +51,16 @@ static inline simde__m512i emulated_shuffle_lanes(simde__m512i a, simde__m512i b
 }
 
 /* Defines an operation on 512 bits as the 256-bit one on each half of its operands. */
-#define BY_HALVES(name, result, operand, half_result, half_operand, expression) \
-  static inline result name(operand a, operand b) { \
-    half_operand x[2], y[2]; \
-    half_result halves[2]; \
-    result whole; \
-    memcpy(x, &a, sizeof a); \
-    memcpy(y, &b, sizeof b); \
-    for (int i = 0; i < 2; i++) halves[i] = expression; \
-    memcpy(&whole, halves, sizeof whole); \
-    return whole; \
+#define BY_HALVES(name, result, operand, half_result, half_operand, expression)                    \
+  static inline result name(operand a, operand b) {                                                \
+    half_operand x[2], y[2];                                                                       \
+    half_result halves[2];                                                                         \
+    result whole;                                                                                  \
+    memcpy(x, &a, sizeof a);                                                                       \
+    memcpy(y, &b, sizeof b);                                                                       \
+    for (int i = 0; i < 2; i++) halves[i] = expression;                                            \
+    memcpy(&whole, halves, sizeof whole);                                                          \
+    return whole;                                                                                  \
   }
 
 BY_HALVES(emulated_madd, __m512i, __m512i, __m256i, __m256i, _mm256_madd_epi16(x[i], y[i]))
@@ -68,7 +68,8 @@ BY_HALVES(emulated_mulhi, __m512i, __m512i, __m256i, __m256i, _mm256_mulhi_epu16
 BY_HALVES(emulated_nearest, __m512i, __m512, __m256i, __m256, _mm256_cvtps_epi32(x[i]))
 BY_HALVES(emulated_from_half, __m512, __m256i, __m256, __m128i, _mm256_cvtph_ps(x[i]))
 BY_HALVES(emulated_to_half, __m256i, __m512, __m128i, __m256, _mm256_cvtps_ph(x[i], 0))
-BY_HALVES(emulated_widen8, __m512i, __m128i, __m256i, int64_t, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(x[i])))
+BY_HALVES(emulated_widen8, __m512i, __m128i, __m256i, int64_t,
+          _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(x[i])))
 BY_HALVES(emulated_widen16, __m512i, __m256i, __m256i, __m128i, _mm256_cvtepu16_epi32(x[i]))
 
 static inline __m256i emulated_narrow(__m512i words) {

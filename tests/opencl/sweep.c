@@ -62,9 +62,14 @@ static void sweep_warps(weft_cl *cl, int count, uint64_t seed) {
     rng r = {seed + (uint64_t)i};
     weft_warp warp = random_warp(&r);
     if (i % 2 && warp.format == WEFT_PLAIN) {
-      static const weft_image pixels[] = {{WEFT_F16, WEFT_NCHW, .channels = 2}, {WEFT_F32, WEFT_NCHW, .channels = 4}, {WEFT_U8, WEFT_NHWC, .channels = 2}, {WEFT_U8, WEFT_NHWC, .channels = 3}, {WEFT_S8, WEFT_NHWC, .channels = 4}};
+      static const weft_image pixels[] = {{WEFT_F16, WEFT_NCHW, .channels = 2},
+                                          {WEFT_F32, WEFT_NCHW, .channels = 4},
+                                          {WEFT_U8, WEFT_NHWC, .channels = 2},
+                                          {WEFT_U8, WEFT_NHWC, .channels = 3},
+                                          {WEFT_S8, WEFT_NHWC, .channels = 4}};
       const weft_image *pixel = &pixels[i / 2 % COUNT(pixels)];
-      warp.src = (weft_image){pixel->dtype, pixel->layout, warp.src.height, warp.src.width, pixel->channels};
+      warp.src = (weft_image){pixel->dtype, pixel->layout, warp.src.height, warp.src.width,
+                              pixel->channels};
     }
     tally("warp", warp_is_right_on(cl, &r, &warp));
   }

@@ -22,7 +22,14 @@ local function namespace(space, signature, launch)
   for i, name in ipairs(text.sorted_keys(defined)) do
     ends[i] = "#undef " .. name
   end
-  return text.template("gpu/namespace.cu", { signature = signature, program = launch.program, align = launch.align, space = space, source = source, ends = ends })
+  return text.template("gpu/namespace.cu", {
+    signature = signature,
+    program = launch.program,
+    align = launch.align,
+    space = space,
+    source = source,
+    ends = ends,
+  })
 end
 
 --- Defines `name(src, dst, fill, stream)`, which falls back to bytes at unaligned addresses.
