@@ -34,7 +34,7 @@ static void wk_camera_keys_portable_copy2_1(WEFT_TILE_PARAMS) {
   const int64_t outer = 768, outer_src = 2, outer_dst = t->outer.dst;
   const int64_t inner = inner_count, inner_src = 1536, inner_dst = 2;
   for (int64_t i = 0; i < outer; i++) {
-    WEFT_UNROLL
+    WEFT_UNROLL(4)
     for (int64_t j = 0; j < inner; j++) {
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
@@ -61,7 +61,7 @@ static void wk_camera_rim_portable_pass1(const uint8_t *src, uint8_t *dst, int64
   const int64_t outer = outer_count, outer_src = 196, outer_dst = 256;
   const int64_t inner = 14, inner_src = 14, inner_dst = 16;
   for (int64_t i = 0; i < outer; i++) {
-    WEFT_UNROLL
+    WEFT_UNROLL(4)
     for (int64_t j = 0; j < inner; j++) {
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
@@ -75,7 +75,7 @@ static void wk_camera_rim_portable_pass2(uint8_t *dst, int64_t outer_count, uint
   const int64_t outer = outer_count, outer_dst = 256;
   const int64_t inner = 14, inner_dst = 16;
   for (int64_t i = 0; i < outer; i++) {
-    WEFT_UNROLL
+    WEFT_UNROLL(4)
     for (int64_t j = 0; j < inner; j++) {
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       memcpy(d, &fill, 1);
@@ -87,7 +87,7 @@ static void wk_camera_rim_portable_pass3(uint8_t *dst, int64_t outer_count, uint
   const int64_t outer = outer_count, outer_dst = 256;
   const int64_t inner = 14, inner_dst = 16;
   for (int64_t i = 0; i < outer; i++) {
-    WEFT_UNROLL
+    WEFT_UNROLL(4)
     for (int64_t j = 0; j < inner; j++) {
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       memcpy(d, &fill, 1);
@@ -99,7 +99,7 @@ static void wk_camera_rim_portable_pass4(uint8_t *dst, int64_t inner_count, uint
   const int64_t outer = 1, outer_dst = 0;
   const int64_t inner = inner_count, inner_dst = 256;
   for (int64_t i = 0; i < outer; i++) {
-    WEFT_UNROLL
+    WEFT_UNROLL(4)
     for (int64_t j = 0; j < inner; j++) {
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       memcpy(d, (uint64_t[]){fill, fill}, 16);
@@ -111,7 +111,7 @@ static void wk_camera_rim_portable_pass5(uint8_t *dst, int64_t inner_count, uint
   const int64_t outer = 1, outer_dst = 0;
   const int64_t inner = inner_count, inner_dst = 256;
   for (int64_t i = 0; i < outer; i++) {
-    WEFT_UNROLL
+    WEFT_UNROLL(4)
     for (int64_t j = 0; j < inner; j++) {
       uint8_t *d = dst + i * outer_dst + j * inner_dst;
       memcpy(d, (uint64_t[]){fill, fill}, 16);
@@ -141,7 +141,7 @@ static void wk_camera_to_nhwc_portable_pass1(const uint8_t *src, uint8_t *dst, i
   const int64_t outer = 3136, outer_src = 4, outer_dst = 256;
   const int64_t inner = inner_count, inner_src = 12544, inner_dst = 4;
   for (int64_t i = 0; i < outer; i++) {
-    WEFT_UNROLL
+    WEFT_UNROLL(4)
     for (int64_t j = 0; j < inner; j++) {
       const uint8_t *s = src + i * outer_src + j * inner_src;
       uint8_t *d = dst + i * outer_dst + j * inner_dst;

@@ -38,9 +38,10 @@ static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *m
   return weft_fit_tile(fit);
 }
 
-/* The bytes between neighbours on an axis, on the side where they are closer. */
-static int64_t nearness(int64_t src, int64_t dst) {
-  return src ? weft_min(weft_abs(src), dst) : dst;
+/* The bytes between neighbours on an axis, by default on the side where they are closer. */
+static int64_t nearness(const weft_fit *fit, int64_t src, int64_t dst) {
+  const int64_t order = fit->toolbox->knobs.order;
+  return !src || order == 1 ? dst : order == 2 ? weft_abs(src) : weft_min(weft_abs(src), dst);
 }
 
 /* Lists the axes that the tile leaves, with the nearest neighbours innermost. */
@@ -53,8 +54,8 @@ static void order_loops(nest *n, const weft_fit *fit) {
     const bool innermost = fit->loops == 0 && k == move->rank - 1;
     int place = n->count++;
     for (; place && !innermost &&
-           nearness(n->loops[place - 1].src, n->loops[place - 1].dst) <
-               nearness(axis->src, axis->dst);
+           nearness(fit, n->loops[place - 1].src, n->loops[place - 1].dst) <
+               nearness(fit, axis->src, axis->dst);
          place--) {
       n->loops[place] = n->loops[place - 1];
       n->axes[place] = n->axes[place - 1];

@@ -63,6 +63,7 @@ typedef struct weft_knobs {
   int64_t stream; /* 1 to bypass the cache, -1 not to */
   int64_t depth;  /* bytes of each destination row in a cache block */
   int64_t align;  /* as in weft_tile_args; -1 for neither side */
+  int64_t order;  /* of the loops outside the tile: 1 as in the destination, 2 as in the source */
   int64_t looped; /* 1 if tiles will read their tables at run time, as a family's do */
 } weft_knobs;
 

@@ -123,10 +123,10 @@ static int schedule_of(lua_State *L) {
   host_read_problem(L, 1, &move);
   weft_toolbox toolbox = {.isa = (weft_isa)luaL_checkoption(L, 2, NULL, isa_names)};
   if (lua_istable(L, 3)) {
-    toolbox.knobs = (weft_knobs){host_integer(L, 3, "vector"), host_integer(L, 3, "cols"),
-                                 host_integer(L, 3, "band"),   host_integer(L, 3, "ahead"),
-                                 host_integer(L, 3, "stream"), host_integer(L, 3, "depth"),
-                                 host_integer(L, 3, "align"),  host_integer(L, 3, "looped")};
+    toolbox.knobs = (weft_knobs){
+        host_integer(L, 3, "vector"), host_integer(L, 3, "cols"),   host_integer(L, 3, "band"),
+        host_integer(L, 3, "ahead"),  host_integer(L, 3, "stream"), host_integer(L, 3, "depth"),
+        host_integer(L, 3, "align"),  host_integer(L, 3, "order"),  host_integer(L, 3, "looped")};
   }
   weft_schedule schedule;
   const weft_status status = weft_schedule_move(&schedule, &move, &toolbox);

@@ -43,7 +43,9 @@
 ---@field stream? integer
 ---@field depth? integer
 ---@field align? integer
+---@field order? integer
 ---@field looped? integer
+---@field unroll? integer steps of a tile's inner loop; only the emitter reads it
 
 --- Indices of tensors and nodes count from 1.
 ---@class PreparedStep: Problem

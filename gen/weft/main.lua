@@ -55,7 +55,7 @@ local function make_parser()
 
   local from_model = with_shapes(parser:command("import", "Write a manifest from an ONNX model."))
   from_model:argument("model", "The model."):argname("MODEL.onnx")
-  from_model:option("-o --output", "The manifest to write."):argname("FILE"):count(1)
+  from_model:option("-o --output", "The manifest to write."):argname("FILE")
 
   local gen =
     with_inputs(parser:command("gen", "Write C sources and a header, or OpenCL or CUDA source."))
@@ -82,6 +82,11 @@ local function make_parser()
       :count("*")
     command:option("--name", "The library's name, if not the first input's.")
   end
+
+  gen:flag("--standalone", "Write one .c and one .h that need only a C11 compiler.")
+  from_model
+    :option("--rewrite", "Also write the model with custom nodes in place of its moves.")
+    :argname("OUT.onnx")
 
   local check = with_inputs(
     parser:command(

@@ -143,7 +143,7 @@ static reference_verdict judge_u8(weft_isa isa, weft_warp warp, const float *mat
                                    .src_pitch.all = (int64_t[]){0, from->width * c, c, 1},
                                    .dst_pitch.all = (int64_t[]){0, to->width * c, c, 1});
   run_warp(isa, warp, args);
-  const reference_verdict verdict = reference_judge(&warp, &args, before.data, 255);
+  const reference_verdict verdict = reference_judge(&warp, &args, before.data, 255, false);
   release(&src);
   release(&dst);
   release(&before);

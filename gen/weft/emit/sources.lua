@@ -27,7 +27,11 @@ function sources.kernel(kernel, target)
       .. stages.define(target, symbol .. "_stages", kernel.warp)
   elseif kernel.tier == "exact" then
     local knobs = kernel.knobs and kernel.knobs[target.name]
-    return exact.define(target, symbol, kernel, host.schedule(kernel.signature, target.name, knobs))
+    local schedule = host.schedule(kernel.signature, target.name, knobs)
+    if knobs and schedule.passes[1] then
+      schedule.passes[1].args.unroll = knobs.unroll
+    end
+    return exact.define(target, symbol, kernel, schedule)
   elseif kernel.tier == "family" then
     return ("/* %s */\n"):format(kernel.signature)
       .. tile_set.define(target, symbol, symbol .. "_", family.tiles(kernel, target))

@@ -17,6 +17,7 @@ local tile = {}
 ---@field [string] integer|integer[]|nil
 ---@field width? integer
 ---@field block? integer
+---@field unroll? integer from tuning
 ---@field src_rows? integer[]
 ---@field dst_rows? integer[]
 ---@field windows? integer[]

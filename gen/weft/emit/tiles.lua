@@ -13,6 +13,16 @@ local tiles = {}
 local LOOP, ONE, TWO, MEMCPY = 0, 1, 2, 3
 local UNROLLED_PIECES = 4
 
+--- The line before a tile's inner loop.
+---@param args TileArgs
+---@param by_default boolean
+---@return string
+local function unrolling(args, by_default)
+  return args.unroll and ("WEFT_UNROLL(%d)"):format(args.unroll)
+    or by_default and "WEFT_UNROLL(4)"
+    or ""
+end
+
 ---@param b Builder
 ---@param size integer
 ---@return Value
@@ -57,7 +67,7 @@ function tiles.copy(b, key, args)
   if key.a == TWO and key.width == 32 and args.width and b.target.vector == 64 then
     -- One masked move.
     b.target.store(b, "d", b:load(64, { "s" }, {}, args.width), args.width)
-    return text.template("tile/copy.c", { body = b:take(), unroll = "WEFT_UNROLL" })
+    return text.template("tile/copy.c", { body = b:take(), unroll = unrolling(args, true) })
   elseif key.a == LOOP and key.vector > 0 and args.stream ~= 0 then
     -- The builder reuses a load that reads the same, so this loop's counter is not the next one's.
     b.target.stream(b, "d + at", b:load(16, { "s + at" }, {}))
@@ -71,10 +81,7 @@ function tiles.copy(b, key, args)
     end
   end)
   body[#body + 1] = text.fill("${pieces}\n", { pieces = pieces })
-  return text.template(
-    "tile/copy.c",
-    { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" }
-  )
+  return text.template("tile/copy.c", { body = body, unroll = unrolling(args, key.a ~= LOOP) })
 end
 
 function tiles.fill(b, key, args)
@@ -85,10 +92,7 @@ function tiles.fill(b, key, args)
       b.target.store(b, plus("d", offset), fill_value(b, key.width), key.width)
     end
   end)
-  return text.template(
-    "tile/fill.c",
-    { body = body, unroll = key.a == LOOP and "" or "WEFT_UNROLL" }
-  )
+  return text.template("tile/fill.c", { body = body, unroll = unrolling(args, key.a ~= LOOP) })
 end
 
 tiles["repeat"] = function(b, key)
@@ -209,7 +213,11 @@ function tiles.shuffle(b, key, args)
       )
     end
   end
-  return setup .. text.template("tile/steps.c", { step = "band", unroll = "", body = b:take() })
+  return setup
+    .. text.template(
+      "tile/steps.c",
+      { step = "band", unroll = unrolling(args, false), body = b:take() }
+    )
 end
 
 function tiles.interleave(b, key, args)
@@ -232,10 +240,7 @@ function tiles.interleave(b, key, args)
   local few = key.a * ((args.inner or math.huge) / step) <= 12
   table.insert(
     locals,
-    text.template(
-      "tile/steps.c",
-      { step = step, unroll = few and "WEFT_UNROLL" or "", body = b:take() }
-    )
+    text.template("tile/steps.c", { step = step, unroll = unrolling(args, few), body = b:take() })
   )
   return table.concat(locals, "\n")
 end

@@ -15,11 +15,12 @@
 #define WEFT_PREFETCH(base, offset)                                                                \
   __builtin_prefetch((const void *)((uintptr_t)(base) + (uintptr_t)(offset)))
 #define WEFT_UNUSED __attribute__((unused))
-#define WEFT_UNROLL _Pragma("GCC unroll 4")
+#define WEFT_PRAGMA(text) _Pragma(#text)
+#define WEFT_UNROLL(steps) WEFT_PRAGMA(GCC unroll steps)
 #else
 #define WEFT_PREFETCH(base, offset) ((void)0)
 #define WEFT_UNUSED
-#define WEFT_UNROLL
+#define WEFT_UNROLL(steps)
 #endif
 
 /* Orders stores that bypassed the cache before any that follow. */
