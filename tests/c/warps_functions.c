@@ -35,7 +35,7 @@ Test(warp_functions, a_family_takes_its_open_sides) {
   rng r = {7};
   for (int64_t n = 1; n < 200; n += 1 + n / 2) {
     const weft_warp warp = WARP(IMAGE(U8, n, 200 - n, 3), IMAGE(U8, 20, n, 3), WEFT_WRAP);
-    cr_expect(check_random_run(&r, &warp, call_any_size, &warp));
+    cr_expect(check_random_run(&r, &warp, call_any_size, &warp, false));
   }
   cr_expect_eq(weft_warps_any_size(&ARGS(BYTES(1), (uint8_t[60]){0}, IDENTITY), 0, 1, 1),
                WEFT_INVALID);
