@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,22 +31,64 @@ class Case:
     chain: list[dict[str, Any]] = field(default_factory=list)
     # For op "warp".
     dst_to_src: list[float] = field(default_factory=list)
+    # The source's strides in bytes, if it is a view.
+    strides: list[int] = field(default_factory=list)
+    # How far past a cache line the source and the output start, if not where NumPy puts them.
+    offsets: list[int] = field(default_factory=list)
+
+    def links(self) -> list[dict[str, Any]]:
+        return self.chain or [{"op": self.op, "args": self.args}]
+
+    def output_shape(self) -> list[int]:
+        """Of a move."""
+        shape = self.shape
+        for link in self.links():
+            shape = shape_after(link["op"], shape, link["args"])
+        return shape
 
     def source(self) -> Array:
-        """Noise, so that a wrong answer cannot pass."""
-        rng = np.random.default_rng(0)
-        if self.dtype in ("s8", "u8"):
-            return rng.integers(0, 256, self.shape, np.uint8).view(DTYPES[self.dtype])
-        return rng.random(self.shape, np.float32).astype(DTYPES[self.dtype], copy=False)
+        dtype = np.dtype(DTYPES[self.dtype])
+        if not self.strides:
+            return self.allocate(self.shape, dtype, 0)
+        steps = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
+        memory = self.allocate([sum(map(abs, steps)) // dtype.itemsize + 1], dtype, 0)
+        first = -sum(step for step in steps if step < 0)
+        return np.ndarray(self.shape, dtype, memory.data, first, self.strides)
+
+    def allocate(self, shape: Sequence[int], dtype: np.dtype[Any], side: int) -> Array:
+        if not self.offsets:
+            return np.empty(shape, dtype)
+        return placed(math.prod(shape) * dtype.itemsize, self.offsets[side], 64).view(dtype).reshape(shape)
 
     def manifest_entry(self) -> str:
+        tensor = {"dtype": self.dtype, "shape": self.shape}
         if self.op != "graph":
-            return f"{self.op} {lua({'dtype': self.dtype, 'shape': self.shape, **self.args})}"
-        items = [f"input {lua({'name': 't0', 'dtype': self.dtype, 'shape': self.shape})}"]
+            strides = {"strides": self.strides} if self.strides else {}
+            return f"{self.op} {lua(tensor | strides | manifest_keys(self.args))}"
+        items = [f"input {lua({'name': 't0'} | tensor)}"]
         for i, link in enumerate(self.chain):
-            args = {"out_shape" if key == "shape" else key: v for key, v in link["args"].items()}
-            items.append(f"{link['op']} {lua({'from': f't{i}', 'to': f't{i + 1}', **args})}")
+            ends = {"from": f"t{i}", "to": f"t{i + 1}"}
+            items.append(f"{link['op']} {lua(ends | manifest_keys(link['args']))}")
         return f"graph {{ {', '.join(items)}, output 't{len(self.chain)}' }}"
+
+
+def placed(size: int, offset: int, modulus: int) -> Array:
+    """Bytes that start `offset` past a multiple of `modulus`."""
+    memory = np.empty(size + modulus, np.uint8)
+    return memory[(offset - memory.ctypes.data) % modulus :][:size]
+
+
+def fill_with_noise(x: Array) -> None:
+    """So that a wrong answer cannot pass."""
+    rng = np.random.default_rng(0)
+    if x.itemsize == 1:
+        x[...] = rng.integers(0, 256, x.shape, np.uint8).view(x.dtype)
+    else:
+        x[...] = rng.random(x.shape, np.float32)
+
+
+def manifest_keys(args: dict[str, Any]) -> dict[str, Any]:
+    return {"out_shape" if key == "shape" else key: value for key, value in args.items()}
 
 
 def lua(value: Any) -> str:
@@ -92,6 +134,8 @@ def reference(op: str, x: Array, args: dict[str, Any]) -> Array:
         return np.tile(x, args["repeats"])
     if op == "reshape":
         return x.reshape(args["shape"])
+    if op == "slice":
+        return x[tuple(map(slice, args["start"], args["stop"], args["step"]))]
     if op == "pad":
         mode = args.get("mode", "constant")
         fill = {"constant_values": args.get("value", 0)} if mode == "constant" else {}
@@ -100,3 +144,13 @@ def reference(op: str, x: Array, args: dict[str, Any]) -> Array:
         )
     view, perm, shape = as_permute(op, x.shape, args)
     return np.ascontiguousarray(x.reshape(view).transpose(perm)).reshape(shape)
+
+
+def shape_after(op: str, shape: list[int], args: dict[str, Any]) -> list[int]:
+    if op == "tile":
+        return [n * times for n, times in zip(shape, args["repeats"], strict=True)]
+    if op == "pad":
+        return [sum(parts) for parts in zip(shape, args["before"], args["after"], strict=True)]
+    if op in ("reshape", "slice"):
+        return list(reference(op, np.broadcast_to(np.uint8(0), shape), args).shape)
+    return as_permute(op, tuple(shape), args)[2]

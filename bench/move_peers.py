@@ -44,14 +44,23 @@ def merged(view: list[int], perm: list[int]) -> tuple[list[int], list[int]]:
 
 def copies(source: Array, target: Array) -> Routes:
     yield "numpy", lambda: np.copyto(target, source)
-    src, dst = torch.from_numpy(source), torch.from_numpy(target)
-    yield "torch", lambda: dst.copy_(src)
+    if min(source.strides, default=0) >= 0:
+        src, dst = torch.from_numpy(source), torch.from_numpy(target)
+        yield "torch", lambda: dst.copy_(src)
+
+
+def slice_routes(case: Case, x: Array, out: Array) -> Routes:
+    yield from copies(reference("slice", x, case.args), out)
 
 
 def permute_routes(case: Case, x: Array, out: Array) -> Routes:
-    view, perm = merged(*as_permute(case.op, x.shape, case.args)[:2])
+    view, perm, _ = as_permute(case.op, x.shape, case.args)
+    if x.flags.c_contiguous:
+        view, perm = merged(view, perm)
     src, dst = x.reshape(view), out.reshape([view[k] for k in perm])
     yield from copies(src.transpose(perm), dst)
+    if not x.flags.c_contiguous:
+        return
     if case.args.get("mode") == "crd" and case.args.get("layout", "nchw") == "nchw":
         shuffle = torch.pixel_shuffle if case.op == "depth_to_space" else torch.pixel_unshuffle
         tensor = torch.from_numpy(x)
@@ -86,6 +95,8 @@ def pad_routes(case: Case, x: Array, out: Array) -> Routes:
     before, after = case.args["before"], case.args["after"]
     mode, value = case.args.get("mode", "constant"), case.args.get("value", 0)
     yield "numpy", lambda: reference("pad", x, case.args)
+    if min(x.strides) < 0:
+        return
     axes = [k for k in range(x.ndim) if before[k] or after[k]] or [x.ndim - 1]
     amounts = [n for k in range(x.ndim - 1, axes[0] - 1, -1) for n in (before[k], after[k])]
     tensor = torch.from_numpy(x).reshape(1, -1, *x.shape[axes[0] :])
@@ -130,6 +141,8 @@ def onnx_nodes(
         )
     elif op in ("tile", "reshape"):
         add(op.capitalize(), source, target, args.get("repeats", args.get("shape")))
+    elif op == "slice":
+        add("Slice", source, target, args["start"], args["stop"], range(x.ndim), args["step"])
     elif op == "permute":
         add("Transpose", source, target, perm=args["perm"])
     elif op == "depth_to_space" and args.get("layout", "nchw") == "nchw" and x.dtype == np.float32:
@@ -172,12 +185,14 @@ def onnx_route(nodes: list[onnx.NodeProto], x: Array, out: Array) -> Route:
 
 
 def routes(case: Case, x: Array, out: Array) -> Routes:
+    """Some may not apply, and some may copy `x` beforehand: fill it afterwards, and check each."""
+    special = {"tile": tile_routes, "pad": pad_routes, "slice": slice_routes}
     if case.op != "graph":
-        yield from {"tile": tile_routes, "pad": pad_routes}.get(case.op, permute_routes)(
-            case, x, out
-        )
+        yield from special.get(case.op, permute_routes)(case, x, out)
+    if not x.flags.c_contiguous or case.args.get("mode") == "symmetric":
+        return
     nodes, between = [], x
-    for i, link in enumerate(case.chain or [{"op": case.op, "args": case.args}]):
+    for i, link in enumerate(case.links()):
         nodes += onnx_nodes(link["op"], link["args"], between, f"t{i}", f"t{i + 1}")
         between = reference(link["op"], between, link["args"]) if case.chain else between
     try:

@@ -1,4 +1,4 @@
-"""Races Weft against memcpy and its peers, on the cases of a workload file.
+"""Races Weft against memcpy and its peers, on the cases of a workload file or on fresh ones.
 
 One thread and the same warm buffers. Every answer is checked, the contenders take turns, and the
 least time of each is kept. Lead is the best peer's time over Weft's.
@@ -7,13 +7,9 @@ least time of each is kept. Lead is the best peer's time over Weft's.
 from __future__ import annotations
 
 import argparse
-import dataclasses
-import importlib.util
 import json
 import math
 import re
-import shutil
-import subprocess
 import tempfile
 import time
 import timeit
@@ -21,208 +17,124 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+import fresh
 import numpy as np
 import weft
-from case import Array, Case, Route, read_suites, reference
+from case import Array, Case, Route, placed, read_suites
+from contenders import INTERFACES, Wefts, field_of
+from native import Loop
 
-TIERS = ("exact", "stock")
-
-
-def second_weft(folder: Path, cases: list[Case]) -> Any:
-    """A second instance of the extension, with exact kernels, to race beside the stock one."""
-    entries = ",\n".join(f"case{i} = {case.manifest_entry()}" for i, case in enumerate(cases))
-    (folder / "cases.lua").write_text(f"return {{\n{entries}\n}}\n")
-    subprocess.run(["weft", "build", folder / "cases.lua", "-o", folder / "cases.so"], check=True)
-    spec = importlib.util.spec_from_file_location("_weft", shutil.copy(weft._weft.__file__, folder))
-    assert spec
-    module = importlib.util.module_from_spec(spec)
-    module.load(folder / "cases.so")
-    return module
+Row = dict[str, Any]
 
 
-def weft_route(module: Any, case: Case, x: Array, out: Array) -> Route:
-    if case.op == "graph":
-        graph = weft.Graph()
-        tensor = graph.input(x.shape, x.dtype)
-        for link in case.chain:
-            tensor = getattr(weft, link["op"])(tensor, **link["args"])
-        program = module.Program(*graph._describe((tensor,)), True)
-        return lambda: program(x, out=out)
-    return direct_call(getattr(module, case.op), x, out, case.args)
-
-
-def direct_call(function: Any, x: Any, out: Array, args: dict[str, Any]) -> Route:
-    """Spelt out as a user would, since unpacking a dict costs more than the call."""
-    arguments = "".join(f"{key}={key}, " for key in args)
-    route: Route = eval(
-        f"lambda: call(x, {arguments}out=out)", {"call": function, "x": x, "out": out, **args}
-    )
-    return route
-
-
-def is_right(route: Route, out: Array, expected: Array) -> bool:
-    out.fill(1)
-    answer = route()
-    answer = out if answer is None else np.asarray(answer)
-    return answer.size == expected.size and answer.tobytes() == expected.tobytes()
-
-
-def least_times(routes: dict[str, Route], seconds: float) -> dict[str, float]:
+def least_times(ours: dict[str, Route], peers: dict[str, Route], seconds: float) -> dict[str, float]:
     """A peer that is far behind the best peer stops taking turns."""
-    timers = {name: timeit.Timer(route) for name, route in routes.items()}
+    timers = {k: v if isinstance(v, Loop) else timeit.Timer(v) for k, v in (ours | peers).items()}
     best = {name: timer.timeit(1) for name, timer in timers.items()}
     end, rounds = time.perf_counter() + seconds, 0
     while rounds < 2 or time.perf_counter() < end:
-        leader = min(
-            (t for name, t in best.items() if name not in (*TIERS, "memcpy")), default=math.inf
-        )
+        leader = min((best[name] for name in peers), default=math.inf)
         for name, timer in timers.items():
-            if (
-                name in (*TIERS, "memcpy")
-                or best[name] < 2 * leader
-                or (not rounds and best[name] < 0.02)
-            ):
+            if name in ours or best[name] < 2 * leader or (not rounds and best[name] < 0.02):
                 number = max(1, int(100e-6 / best[name]))
-                best[name] = min(
-                    best[name], min(timer.repeat(3 if best[name] < 5e-3 else 1, number)) / number
-                )
+                for _ in range(3 if best[name] < 5e-3 else 1):
+                    best[name] = min(best[name], timer.timeit(number) / number)
         rounds += 1
     return best
 
 
-def peers_of(case: Case, x: Array, out: Array, expected: Array) -> dict[str, Route]:
-    import move_peers
-
-    right = {}
-    for name, route in move_peers.routes(case, x, out):
-        try:
-            if is_right(route, out, expected):
-                right[name] = route
-        except Exception:  # Each peer has its own way to say that it lacks a type or a rank.
-            continue
-    return right
-
-
-Contenders = tuple[dict[str, Route], dict[str, Route], Array, Array]
-
-
-def agrees(theirs: Array, ours: Array, case: Case) -> bool:
-    """Whether nearly all of a warp is within three levels in 255. Rims and ties may differ."""
-    shift = 128 * (case.dtype == "s8" and "out_dtype" not in case.args)
-    level = np.max(case.args.get("scale", 1)) / (255 if case.dtype[0] == "f" else 1)
-    difference = np.abs(theirs.reshape(ours.shape).astype(np.float32) - shift - ours)
-    return bool(np.mean(difference > 3 * level) < 0.02)
-
-
-def warp_contenders(case: Case, exact: Any, with_peers: bool) -> Contenders:
-    x = source = case.source()
-    args = {"dst_to_src": np.array(case.dst_to_src, np.float32).reshape(3, 3), **case.args}
-    given: Any = x
-    if args.get("format"):
-        # Flat chroma, since OpenCV repeats it where Weft interpolates, and no luma that clips.
-        height, width = case.shape[1:3]
-        source = np.concatenate(
-            [x[..., 0] // 2 + 64, np.full((1, height // 2, width), 120, np.uint8)], 1
-        )
-        given = source[:, :height], source[:, height:].reshape(1, height // 2, width // 2, 2)
-    out = weft.warp(given, **args)
-    expected = out.copy()
-    routes = {
-        tier: direct_call(module.warp, given, out, args)
-        for tier, module in zip(TIERS, (exact, weft._weft), strict=True)
-    }
-    out.fill(1)
-    if not agrees(
-        routes["exact"](), expected, dataclasses.replace(case, dtype=case.dtype.replace("s8", "u8"))
-    ):
-        raise SystemExit(f"{case.name}: the exact and stock kernels disagree")
-    peers = {}
-    if with_peers:
-        import warp_peers
-
-        for name, route, theirs in warp_peers.routes(case, source, out):
-            route()
-            if agrees(theirs, expected, case):
-                peers[name] = route
-        if not peers:
-            raise SystemExit(f"{case.name}: no route through OpenCV agrees with Weft")
-    return routes, peers, out, expected
-
-
-def move_contenders(case: Case, exact: Any, with_peers: bool) -> Contenders:
-    x = expected = case.source()
-    for link in case.chain or [{"op": case.op, "args": case.args}]:
-        expected = reference(link["op"], expected, link["args"])
-    out = np.empty_like(expected, order="C")
-    routes = {
-        "exact": weft_route(exact, case, x, out),
-        "stock": weft_route(weft._weft, case, x, out),
-    }
-    for tier, route in routes.items():
-        if not is_right(route, out, expected):
-            raise SystemExit(f"{case.name}: the {tier} kernel gave a wrong answer")
-    return routes, peers_of(case, x, out, expected) if with_peers else {}, out, expected
-
-
-def race(case: Case, exact: Any, options: argparse.Namespace) -> dict[str, Any]:
-    contenders = warp_contenders if case.op == "warp" else move_contenders
-    routes, peers, out, expected = contenders(case, exact, not options.no_peers)
-    source, target = expected.reshape(-1).view(np.uint8).data, out.reshape(-1).view(np.uint8).data
+def memcpy_to(out: Array) -> Route:
+    """From half a page away, since some CPUs copy ten times slower between like page offsets."""
+    source = placed(out.nbytes, out.ctypes.data + 2048, 4096)
+    source.fill(1)
+    source_bytes, target = source.data, out.reshape(-1).view(np.uint8).data
 
     def memcpy() -> None:
-        target[:] = source
+        target[:] = source_bytes
 
-    times = least_times({**routes, "memcpy": memcpy, **peers}, options.seconds)
-    peer = min(peers, key=times.__getitem__, default=None)
-    figures = {f"{tier}_memcpys": times[tier] / times["memcpy"] for tier in TIERS}
-    figures |= {f"{tier}_lead": times[peer] / times[tier] if peer else math.nan for tier in TIERS}
-    return {"name": case.name, "bytes": out.nbytes, "peer": peer, "seconds": times, **figures}
+    return memcpy
 
 
-COLUMNS = ("exact_memcpys", "stock_memcpys", "exact_lead", "stock_lead")
+def race(case: Case, wefts: Wefts, options: argparse.Namespace) -> Row:
+    field = field_of(case, wefts, not options.no_peers)
+    times = least_times(field.ours | {"memcpy": memcpy_to(field.out)}, field.peers, options.seconds)
+    peer = min(field.peers, key=times.__getitem__, default=None)
+    kernel = weft.last_kernel() if "stock" in field.ours else None
+    row: Row = {"name": case.name, "bytes": field.out.nbytes, "peer": peer, "seconds": times}
+    row |= {"kernel": kernel.name, "signature": kernel.signature} if kernel else {}
+    row |= {f"{name} memcpys": times[name] / times["memcpy"] for name in field.ours}
+    return row | {f"{name} lead": times[peer] / times[name] for name in field.ours if peer}
 
 
-def show(label: str, figures: list[float], rest: str = "") -> None:
-    print(f"{label:24}" + "".join(f"{figure:14.2f}" for figure in figures) + rest, flush=True)
+def show(row: Row, columns: list[str]) -> None:
+    figures = "".join(f"{row[c]:15.2f}" if c in row else " " * 15 for c in columns)
+    rest = f"{1e6 * row['seconds']['memcpy']:12.1f}  {row['peer'] or ''}" if "peer" in row else ""
+    print(f"{row['name']:24}{figures}{rest}", flush=True)
+
+
+def summarise(rows: list[Row], columns: list[str]) -> None:
+    figures = {c: found for c in columns if (found := [row[c] for row in rows if c in row])}
+    show({"name": "geometric mean"} | {c: geometric_mean(v) for c, v in figures.items()}, columns)
+    worst = {c: (min if "lead" in c else max)(v) for c, v in figures.items()}
+    show({"name": "worst"} | worst, columns)
+
+
+def summarise_fresh(rows: list[Row], columns: list[str]) -> None:
+    raced = [row for row in rows if row["peer"]]
+    slow = [row for row in raced if row["seconds"][row["peer"]] > 2.5 * row["seconds"]["memcpy"]]
+    leads = [c for c in columns if "lead" in c]
+    behind = {c: sum(row[c] < 1 / 1.1 for row in raced) for c in leads}
+    show({"name": "over 10% behind"} | behind, columns)
+    means = {c: geometric_mean(row[c] for row in slow) for c in leads if slow}
+    show({"name": "peer over 2.5 memcpys"} | means, columns)
+
+
+def race_suite(name: str, cases: list[Case], options: argparse.Namespace) -> list[Row]:
+    """Fresh cases are listed at the end, worst first."""
+    with tempfile.TemporaryDirectory() as folder:
+        wefts = Wefts(Path(folder), cases, options.through or ["exact", "stock"])
+    measures = ["memcpys"] if options.no_peers else ["memcpys", "lead"]
+    columns = [f"{interface} {m}" for m in measures for interface in wefts.interfaces]
+    print(f"\n{name:24}{''.join(f'{c:>15}' for c in columns)}   memcpy us  best peer", flush=True)
+    rows = []
+    for case in cases:
+        rows.append(race(case, wefts, options))
+        if options.fresh is None:
+            show(rows[-1], columns)
+    if options.fresh is not None:
+        first = wefts.interfaces[0]
+        rows.sort(key=lambda row: (row.get(f"{first} lead", math.inf), -row[f"{first} memcpys"]))
+        for row in rows:
+            show(row, columns)
+        summarise_fresh(rows, columns)
+    summarise(rows, columns)
+    return rows
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "workloads", nargs="?", type=Path, default=Path(__file__).with_name("cases.json")
-    )
-    parser.add_argument("--suite", action="append", help="only this suite; may be repeated")
-    parser.add_argument("--case", default="", help="only cases that match this pattern")
-    parser.add_argument("--seconds", type=float, default=0.25, help="time for each case")
-    parser.add_argument("--no-peers", action="store_true", help="race memcpy alone")
-    parser.add_argument("--json", type=Path, help="also write the results here")
+    add = parser.add_argument
+    add("workloads", nargs="?", type=Path, default=Path(__file__).with_name("cases.json"))
+    add("--suite", action="append", help="only this suite; may be repeated")
+    add("--fresh", type=int, metavar="SEED", help="draw the cases from this seed")
+    add("--count", type=int, default=500, help="how many to draw")
+    add("--most-bytes", type=float, default=200e6, help="the largest output to draw")
+    add("--case", default="", help="only cases that match this pattern")
+    add("--through", action="append", choices=INTERFACES, help="exact and stock, unless given")
+    add("--seconds", type=float, default=0.25, help="time for each case")
+    add("--no-peers", action="store_true", help="race memcpy alone")
+    add("--json", type=Path, help="also write the results here")
     options = parser.parse_args()
-    suites = read_suites(options.workloads)
+    if options.fresh is None:
+        suites = read_suites(options.workloads)
+    else:
+        suites = {"fresh": fresh.draw(options.fresh, options.count, options.most_bytes)}
     if unknown := set(options.suite or ()) - set(suites):
         parser.error(f"no suite {', '.join(unknown)}; there are {', '.join(suites)}")
-    results: dict[str, Any] = {}
+    results = {}
     for name in options.suite or suites:
-        cases = [case for case in suites[name] if re.search(options.case, case.name)]
-        if not cases:
-            continue
-        with tempfile.TemporaryDirectory() as folder:
-            exact = second_weft(Path(folder), cases)
-        print(
-            f"\n{name:24}"
-            + "".join(f"{c.replace('_', ' '):>14}" for c in COLUMNS)
-            + "     memcpy us  best peer"
-        )
-        rows = results[name] = []
-        for case in cases:
-            row = race(case, exact, options)
-            rows.append(row)
-            show(
-                case.name,
-                [row[c] for c in COLUMNS],
-                f"{1e6 * row['seconds']['memcpy']:14.1f}  {row['peer'] or ''}",
-            )
-        show("geometric mean", [geometric_mean(row[c] for row in rows) for c in COLUMNS])
-        show("worst", [(min if "lead" in c else max)(row[c] for row in rows) for c in COLUMNS])
+        if cases := [case for case in suites[name] if re.search(options.case, case.name)]:
+            results[name] = race_suite(name, cases, options)
     if options.json:
         options.json.write_text(json.dumps(results, indent=1))
 
