@@ -40,7 +40,7 @@ static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *m
 
 /* The bytes between neighbours on an axis, by default on the side where they are closer. */
 static int64_t nearness(const weft_fit *fit, int64_t src, int64_t dst) {
-  const int64_t order = fit->toolbox->knobs.order;
+  const int64_t order = weft_knob(fit->toolbox->knobs.order, fit->order);
   return !src || order == 1 ? dst : order == 2 ? weft_abs(src) : weft_min(weft_abs(src), dst);
 }
 
@@ -75,18 +75,23 @@ static void drop_outer(nest *n, int count) {
   memmove(n->loops, n->loops + count, (size_t)n->count * sizeof *n->loops);
 }
 
-/* Appends the tile's own loops. An element tile runs its longer loop inside if one is very short.
- */
+/* Appends the tile's own loops. Where those would be very short, a longer one from further out goes
+ * to the tile, as its inner loop if it works an element at a time. */
 static void finish_loops(nest *n, const weft_fit *fit) {
+  const int last = n->count - 1;
+  if (fit->loops == 0 && fit->args.width < 64) {
+    int64_t inside = 1;
+    int longer = last;
+    while (longer > 0 && n->loops[longer].count <= 4) inside *= n->loops[longer--].count;
+    if (longer >= 0 && n->loops[longer].count > 8 && inside <= 32) {
+      const weft_loop loop = n->loops[longer];
+      const int axis = n->axes[longer];
+      for (int k = longer; k < last; k++) n->loops[k] = n->loops[k + 1], n->axes[k] = n->axes[k + 1];
+      n->loops[last] = loop, n->axes[last] = axis;
+    }
+  }
   if (fit->loops == 2) n->loops[n->count++] = fit->args.outer;
   if (fit->loops >= 1) n->loops[n->count++] = fit->args.inner;
-  weft_loop *last = &n->loops[n->count];
-  if (fit->loops == 0 && n->count >= 2 && last[-1].count <= 4 && last[-2].count > 8 &&
-      fit->args.width < 64) {
-    const weft_loop inner = last[-1];
-    last[-1] = last[-2];
-    last[-2] = inner;
-  }
 }
 
 /* Takes over the fit's table. `cut` counts from the first of `n`'s loops. */
@@ -260,7 +265,7 @@ static int choose_slabs(builder *b, const weft_move *move, const nest *n) {
   for (int64_t bytes = b->bytes; count < n->count && bytes > SLAB_BYTES; count++) {
     const weft_axis *axis = &move->axes[n->axes[count]];
     bytes /= weft_total(axis);
-    if (weft_padded(axis) && bytes < LEAST_SLAB) break;
+    if (weft_padded(axis) && bytes < (axis->src ? LEAST_SLAB : SLAB_BYTES)) break;
     if (weft_padded(axis) || bytes > SLAB_BYTES) continue;
     b->cut = axis;
     set_cut(b->schedule, n->loops[count], weft_max(SLAB_BYTES / 4 / bytes, 1), 1);
@@ -304,6 +309,25 @@ static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
   return add_border(b, &blank, WEFT_READS_NOTHING);
 }
 
+/* A block that is slow to build is better built once. Its repeats are then an edge border. */
+static bool repeats_as_borders(weft_move *bordered, const weft_fit *fit) {
+  const weft_tile_kind kind = (weft_tile_kind)(fit->key >> 32);
+  const uint8_t a = (uint8_t)(fit->key >> 8);
+  if (!(kind == WEFT_TILE_COPY && a != WEFT_COVER_MEMCPY && fit->args.width < 16) &&
+      !(kind == WEFT_TILE_SHUFFLE && a > 2)) {
+    return false;
+  }
+  bool found = false;
+  for (int k = 0; k < fit->move->rank - 1; k++) {
+    const weft_axis *axis = &fit->move->axes[k];
+    if (axis->src || weft_padded(axis) || axis->extent * axis->dst < 256 || axis->dst < 16) continue;
+    if (!found) *bordered = *fit->move;
+    bordered->axes[k] = (weft_axis){.extent = 1, .dst = axis->dst, .border = WEFT_EDGE, .after = axis->extent - 1};
+    found = true;
+  }
+  return found;
+}
+
 weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
                                const weft_toolbox *toolbox) {
   *schedule = (weft_schedule){.indices = 1, .cut = {1, 0, 0, 1}, .grains = 1, .most = 1};
@@ -311,6 +335,11 @@ weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
   builder b = {schedule, &schedule->passes, toolbox, weft_bytes_written(move), NULL};
   weft_fit fit;
   WEFT_TRY(start_fit(&fit, &b, move, b.bytes));
+  weft_move bordered;
+  if (repeats_as_borders(&bordered, &fit)) {
+    free(fit.table);
+    WEFT_TRY(start_fit(&fit, &b, move = &bordered, b.bytes));
+  }
   nest n;
   order_loops(&n, &fit);
   for (int k = 0; k < move->rank; k++) {

@@ -16,7 +16,9 @@ typedef enum weft_tile_kind {
   WEFT_TILE_INTERLEAVE,   /* a rows into one */
   WEFT_TILE_DEINTERLEAVE, /* one row into a */
   WEFT_TILE_TRANSPOSE,    /* a source rows by b destination rows */
-  WEFT_TILE_STREAM        /* the same beyond the cache: it prefetches, and writes whole lines */
+  WEFT_TILE_STREAM,       /* the same beyond the cache: it prefetches, and writes whole lines */
+  WEFT_TILE_STRIDED,      /* the same for evenly spaced rows, which need no table */
+  WEFT_TILE_STAGED        /* the same from a copy of each block, for rows that share cache sets */
 } weft_tile_kind;
 
 typedef enum weft_cover {
@@ -63,7 +65,8 @@ typedef struct weft_knobs {
   int64_t stream; /* 1 to bypass the cache, -1 not to */
   int64_t depth;  /* bytes of each destination row in a cache block */
   int64_t align;  /* as in weft_tile_args; -1 for neither side */
-  int64_t order;  /* of the loops outside the tile: 1 as in the destination, 2 as in the source */
+  int64_t order;  /* of the outer loops: 1 the destination's, 2 the source's, -1 the nearer */
+  int64_t stage;  /* 1 to transpose from a copy of each block, -1 not to */
   int64_t looped; /* 1 if tiles will read their tables at run time, as a family's do */
 } weft_knobs;
 
@@ -107,6 +110,7 @@ typedef struct weft_fit {
   uint64_t used;                  /* a bit for each axis that the tile runs through */
   uint64_t bordered;              /* and for those whose borders it writes too */
   int loops;                      /* how many of its two loops it has set, inner first */
+  int64_t order;                  /* that it wants of the loops outside, as in weft_knobs */
   int64_t grain[2];               /* the outer and inner loops may be cut at multiples of these */
 } weft_fit;
 

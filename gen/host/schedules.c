@@ -39,7 +39,7 @@ static void set_lookups(lua_State *L, const weft_tile_args *args, int64_t vector
 
 static void set_tile(lua_State *L, const weft_pass *pass) {
   static const char *const kinds[] = {"copy",       "fill",         "repeat",    "shuffle",
-                                      "interleave", "deinterleave", "transpose", "stream"};
+                                      "interleave", "deinterleave", "transpose", "stream", "strided", "staged"};
   const weft_tile_kind kind = (weft_tile_kind)(pass->key >> 32);
   const int64_t vector = (uint8_t)(pass->key >> 24), a = (uint8_t)(pass->key >> 8),
                 b = (uint8_t)pass->key;
@@ -126,7 +126,7 @@ static int schedule_of(lua_State *L) {
     toolbox.knobs = (weft_knobs){
         host_integer(L, 3, "vector"), host_integer(L, 3, "cols"),   host_integer(L, 3, "band"),
         host_integer(L, 3, "ahead"),  host_integer(L, 3, "stream"), host_integer(L, 3, "depth"),
-        host_integer(L, 3, "align"),  host_integer(L, 3, "order"),  host_integer(L, 3, "looped")};
+        host_integer(L, 3, "align"),  host_integer(L, 3, "order"),  host_integer(L, 3, "stage"), host_integer(L, 3, "looped")};
   }
   weft_schedule schedule;
   const weft_status status = weft_schedule_move(&schedule, &move, &toolbox);

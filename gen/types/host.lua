@@ -44,6 +44,7 @@
 ---@field depth? integer
 ---@field align? integer
 ---@field order? integer
+---@field stage? integer
 ---@field looped? integer
 ---@field unroll? integer steps of a tile's inner loop; only the emitter reads it
 

@@ -14,9 +14,12 @@ local ANY = math.mininteger
 
 --- The family gets the tiles that these sizes use. Odd and unlike, they never merge by luck.
 local SIZES = { 131, 263, 37, 19 }
---- These add no tile. They only show which of a tile's numbers are not constant. Schedules
---- change with alignment, so some are powers of two.
+--- These show which of a tile's numbers are not constant. Schedules change with alignment, so some
+--- are powers of two, and the only tiles that they add are the staged ones that those need.
 local PROBES = { 2, 3, 7, 67, 1031, 64, 256, 1024 }
+
+--- Numbers that follow from sizes and alignments beyond any stand-in's.
+local BY_CACHE = { ahead = true, stream = true, depth = true }
 
 --- The entry with a stand-in for each "?", scaled so that it divides as the operator needs.
 ---@param spec Spec
@@ -106,7 +109,7 @@ function family.tiles(kernel, target)
   for i, sample in ipairs(kernel.samples) do
     for _, pass in ipairs(host.schedule(sample.signature, target.name, family.knobs).passes) do
       local name = tile.name(pass.key)
-      if not by_name[name] and i <= kernel.leading then
+      if not by_name[name] and (i <= kernel.leading or pass.key.kind == "staged") then
         by_name[name], first_seen[name] = { key = pass.key, args = {}, checked = true }, pass.args
         table.insert(specs, by_name[name])
       elseif by_name[name] then
@@ -117,7 +120,7 @@ function family.tiles(kernel, target)
   end
   for name, spec in pairs(by_name) do
     for _, number in ipairs(spec.seen_again and tile.numbers or {}) do
-      local agreed = number ~= "ahead" and number ~= "stream" and first_seen[name][number] or nil
+      local agreed = not BY_CACHE[number] and first_seen[name][number] or nil
       for _, args in ipairs(spec.seen_again) do
         agreed = args[number] == agreed and agreed or nil
       end

@@ -45,6 +45,10 @@ local function add_transposes(add, vector, widest)
       if widest then
         add("stream", vector, width, 64 // width, cols)
       end
+      if widest and width <= 8 and cols >= math.min(vector // width, 8) then
+        add("strided", vector, width, vector // width, cols)
+        add("staged", vector, width, vector // width, cols)
+      end
       cols = cols // 2
     end
   end
@@ -52,6 +56,9 @@ local function add_transposes(add, vector, widest)
     local side = vector // (width // 3 * 4)
     if side > 1 then
       add("transpose", vector, width, side, side)
+    end
+    if widest and width == 3 then
+      add("strided", vector, width, side, side)
     end
   end
   if vector == 64 then

@@ -9,10 +9,11 @@ for (int64_t cols = first_cols;; cols = band) {
   for (int64_t rows = first_rows;; rows = depth) {
     const int64_t last_row = weft_max(weft_min(rows, outer - top.at) - ${rows}, 0);
     const uint8_t *const block_src = src + ${top} + left.at * width;
+    ${stage}
     uint8_t *const block_dst = dst + ${left} + top.at * width;
     for (int64_t col = 0; col >= 0; col = weft_step(col, ${cols}, last_col)) {
       for (int64_t row = 0; row >= 0; row = weft_step(row, ${rows}, last_row)) {
-        const uint8_t *s = block_src + ${row}col * width;
+        const uint8_t *s = ${source} + ${row}col * width;
         uint8_t *d = block_dst + ${col}row * width;
         ${tables}
         ${body}

@@ -19,6 +19,8 @@ local REASONS = {
   interleave = "a few source rows join into one run of the destination",
   deinterleave = "one run of the source parts into a few destination rows",
   transpose = "the source and the destination are contiguous along different axes",
+  strided = "the source and the destination are contiguous along different axes",
+  staged = "the two sides are contiguous along different axes, and source rows share cache sets",
   stream = "the two sides are contiguous along different axes, and larger than the cache",
 }
 local KEY_ORDER = {

@@ -56,6 +56,8 @@ local KINDS = {
   deinterleave = 5,
   transpose = 6,
   stream = 7,
+  strided = 8,
+  staged = 9,
 }
 local COVERS = { [0] = "_loop", "", "_twice" }
 

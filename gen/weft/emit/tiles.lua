@@ -2,7 +2,7 @@
 --- and exact tiles all come from here.
 local Builder = require("weft.vector.builder")
 local text = require("weft.text")
-local transpose = require("weft.vector.transpose")
+local transposes = require("weft.emit.transposes")
 local zip = require("weft.vector.zip")
 
 local plus = text.plus
@@ -246,79 +246,8 @@ function tiles.interleave(b, key, args)
 end
 tiles.deinterleave = tiles.interleave
 
----@class Rows
----@field block string
----@field tile string
----@field table? string
----@field row fun(i: integer|string): integer|string
-
---- How a transpose finds the rows of one side: by a stride if they are known to be evenly spaced,
---- and otherwise through a table.
----@param rows integer[]?
----@param name string of the table
----@param cursor string the block's
----@param at string the tile's position in the block
----@return Rows
-local function rows_of(rows, name, cursor, at)
-  local stride = rows and rows[2]
-  for i, offset in ipairs(rows or {}) do
-    stride = stride and offset == (i - 1) * stride and stride or nil
-  end
-  if stride then
-    return {
-      block = ("%s.at * %d"):format(cursor, stride),
-      tile = ("%s * %d + "):format(at, stride),
-      row = function(i)
-        return math.type(i) and i * stride or ("(%s) * %d"):format(i, stride)
-      end,
-    }
-  end
-  local alias = name == "src_rows" and "from" or "to"
-  return {
-    block = cursor .. ".base",
-    tile = "",
-    table = ("const int64_t *%s = %s + %s.phase + %s;"):format(alias, name, cursor, at),
-    row = function(i)
-      return ("%s[%s]"):format(alias, i)
-    end,
-  }
+for _, kind in ipairs({ "transpose", "stream", "strided", "staged" }) do
+  tiles[kind] = transposes.body
 end
-
-function tiles.transpose(b, key, args)
-  local from, to =
-    rows_of(args.src_rows, "src_rows", "top", "row"),
-    rows_of(args.dst_rows, "dst_rows", "left", "col")
-  local stores = transpose.build(b, key, function(row)
-    return plus("s", from.row(row))
-  end)
-  local function store_all(store)
-    for _, each in ipairs(stores) do
-      store(b, plus(plus("d", to.row(each.col)), each.offset), each.value, each.bytes)
-    end
-    return b:take()
-  end
-  local holes = {
-    rows = key.a,
-    cols = key.b,
-    top = from.block,
-    left = to.block,
-    row = from.tile,
-    col = to.tile,
-    tables = { from.table or to.table, from.table and to.table },
-  }
-  if key.kind == "stream" then
-    for _, each in ipairs(stores) do
-      b:name(each.value)
-    end
-    holes.below, holes.here = from.row("depth + i"), from.row("i")
-    holes.load, holes.stream, holes.store =
-      b:take(), store_all(b.target.stream), store_all(b.target.store)
-    holes.body = text.template("tile/streamed_tile.c", holes)
-  else
-    holes.body = store_all(b.target.store)
-  end
-  return text.template("tile/transpose.c", holes)
-end
-tiles.stream = tiles.transpose
 
 return tiles

@@ -74,6 +74,10 @@ function avx2.load(b, size, address, count)
   return b:op(16, convert, portable.load(b, count, address, count))
 end
 
+function avx2.high_lane(b, value)
+  return b:op(16, "_mm256_extracti128_si256(%s, 1)", value)
+end
+
 function avx2.store(b, address, value, count)
   if value.size < 16 then
     portable.store(b, address, value, count)
@@ -86,7 +90,7 @@ function avx2.store(b, address, value, count)
     avx2.store(
       b,
       address .. " + 16",
-      b:op(16, "_mm256_extracti128_si256(%s, 1)", value),
+      avx2.high_lane(b, value),
       count - 16
     )
   else

@@ -17,6 +17,7 @@ local text = require("weft.text")
 --- An aligned store that bypasses the cache.
 ---@field stream fun(b: Builder, address: string, value: Value)
 ---@field splat fun(b: Builder, size: integer, scalar: Value): Value
+---@field high_lane fun(b: Builder, value: Value): Value where a register has two lanes
 ---@field join fun(b: Builder, low: Value, high: Value): Value
 ---@field zip fun(b: Builder, x: Value, y: Value, grain: integer, high: boolean): Value
 ---@field permute fun(b: Builder, x: Value, pattern: Labels): Value

@@ -11,6 +11,8 @@ local transpose = {}
 ---@field rows integer
 ---@field cols integer
 
+---@alias TransposeStore {col: integer, offset: integer, value: Value, bytes: integer}
+
 --- Labels for `count` elements, `pitch` bytes apart, where element `i` is `at(i)` in the tile.
 ---@param shape TransposeShape
 ---@param count integer
@@ -71,15 +73,14 @@ local function unzip_lanes(b, x, y)
   return b:gather(index, low), b:gather(index, high)
 end
 
---- One register for each destination row. The tile's rows must fit in a register.
+--- Transposes registers in place, but for their order.
 ---@param b Builder
----@param shape TransposeShape
----@param source fun(row: integer): string
----@return Value[]
-local function columns(b, shape, source)
-  local values, bit = load_rows(b, shape, source), 1
+---@param values Value[]
+---@param slot integer
+local function zip_all(b, values, slot)
+  local bit = 1
   while bit < #values do
-    local grain = bit * shape.slot
+    local grain = bit * slot
     for r = 0, #values - 1 do
       if r & bit == 0 then
         local x, y = values[r + 1], values[r + bit + 1]
@@ -92,6 +93,16 @@ local function columns(b, shape, source)
     end
     bit = 2 * bit
   end
+end
+
+--- One register for each destination row. The tile's rows must fit in a register.
+---@param b Builder
+---@param shape TransposeShape
+---@param source fun(row: integer): string
+---@return Value[]
+local function columns(b, shape, source)
+  local values = load_rows(b, shape, source)
+  zip_all(b, values, shape.slot)
   local index, result = Builder.index(values), {}
   for col = 0, shape.cols - 1 do
     result[col + 1] = b:gather(
@@ -104,15 +115,61 @@ local function columns(b, shape, source)
   return result
 end
 
+--- Odd elements, where bytes cannot cross between two lanes. Each lane takes half of the columns,
+--- and a row of 24 bytes moves as two overlapping pieces of 16.
+---@param b Builder
+---@param shape TransposeShape
+---@param source fun(row: integer): string
+---@return TransposeStore[]
+local function lane_by_lane(b, shape, source)
+  local half, width, values, stores = shape.cols // 2, shape.width, {}, {}
+  for top = 0, half, half do
+    local square = {}
+    for row = top, top + half - 1 do
+      local labels = {}
+      for p = 0, 31 do
+        labels[p + 1] = (p < 12 or p >= 20) and row * 24 + p - p // 16 * 8
+      end
+      local loaded = b:load(32, { source(row), source(row) .. " + 8" }, labels)
+      local slots = elements(shape, shape.cols, shape.slot, function(col)
+        return row, col
+      end)
+      table.insert(square, b:gather(Builder.index({ loaded }), slots))
+    end
+    zip_all(b, square, shape.slot)
+    table.move(square, 1, half, top + 1, values)
+  end
+  local index = Builder.index(values)
+  for col = 0, half - 1 do
+    for offset = 0, 8, 8 do
+      local want = {}
+      for p = 0, 31 do
+        local byte = offset + p % 16
+        want[p + 1] = (offset > 0 or byte < 12)
+          and byte // width * 24 + (col + p // 16 * half) * width + byte % width
+      end
+      local both = b:gather(index, want)
+      for lane, value in ipairs({ both, b.target.high_lane(b, both) }) do
+        local at = col + (lane - 1) * half
+        stores[2 * at + offset // 8 + 1] = { col = at, offset = offset, value = value, bytes = 16 }
+      end
+    end
+  end
+  return stores
+end
+
 --- The stores that write a transposed tile, in destination order.
 ---@param b Builder
 ---@param key TileKey
 ---@param source fun(row: integer): string
----@return {col: integer, offset: integer, value: Value, bytes: integer}[]
+---@return TransposeStore[]
 function transpose.build(b, key, source)
   local slot = key.width % 3 == 0 and key.width // 3 * 4 or key.width
   local rows = math.min(key.a, key.vector // slot)
   local shape = { size = key.vector, width = key.width, slot = slot, rows = rows, cols = key.b }
+  if slot > key.width and b.target.reach(key.vector) < key.vector then
+    return lane_by_lane(b, shape, source)
+  end
   local parts, stores = key.a // rows, {}
   for part = 0, parts - 1 do
     for col, value in

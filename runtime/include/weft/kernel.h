@@ -14,11 +14,13 @@
 /* The address may lie outside any object, so it is formed as an integer. */
 #define WEFT_PREFETCH(base, offset)                                                                \
   __builtin_prefetch((const void *)((uintptr_t)(base) + (uintptr_t)(offset)))
+#define WEFT_HIDE(value) __asm__("" : "+r"(value))
 #define WEFT_UNUSED __attribute__((unused))
 #define WEFT_PRAGMA(text) _Pragma(#text)
 #define WEFT_UNROLL(steps) WEFT_PRAGMA(GCC unroll steps)
 #else
 #define WEFT_PREFETCH(base, offset) ((void)0)
+#define WEFT_HIDE(value) ((void)0)
 #define WEFT_UNUSED
 #define WEFT_UNROLL(steps)
 #endif
@@ -223,6 +225,17 @@ static inline bool weft_advance(weft_cursor *cursor, int64_t step, int64_t count
   if (cursor->phase >= period) cursor->phase -= period, cursor->base += stride;
   return true;
 }
+
+/* Where row `i` starts. Hiding every fourth row from the compiler makes it address the next three
+ * from there, where it would keep a pointer to each on the stack. */
+static inline uint8_t *weft_row(const uint8_t *first, int64_t stride, int i) {
+  first += (i & -4) * stride;
+  WEFT_HIDE(first);
+  return (uint8_t *)first + (i & 3) * stride;
+}
+
+/* The rows of a staged block, and the bytes in each. */
+enum { WEFT_STAGE_ROWS = 64, WEFT_STAGE_PITCH = 256 };
 
 /* Elements from `p` to the next multiple of `bytes`, or a whole vector of them if there are none
  * or no whole number. */

@@ -1,0 +1,125 @@
+--- The bodies of the transposing tiles, which differ in how they find their rows.
+local text = require("weft.text")
+local transpose = require("weft.vector.transpose")
+
+local transposes = {}
+
+local STAGE_PITCH = 256 -- as WEFT_STAGE_PITCH
+
+--- The parts of the addresses on one side.
+---@class Rows
+---@field block string the block's offset
+---@field tile string the tile's offset in the block, and a plus
+---@field table? string a statement that the tile needs
+---@field offset fun(i: integer|string): integer|string of a row in the tile
+---@field address? fun(i: integer): string of a row, if not just a sum
+
+---@class Side
+---@field table string
+---@field alias string
+---@field stride string
+---@field cursor string the block's
+---@field at string the tile's position in the block
+---@field pointer string
+
+---@type Side
+local SOURCE = { table = "src_rows", alias = "from", stride = "outer_src", cursor = "top", at = "row", pointer = "s" }
+---@type Side
+local DESTINATION = { table = "dst_rows", alias = "to", stride = "inner_dst", cursor = "left", at = "col", pointer = "d" }
+
+---@param side Side
+---@param stride integer|string
+---@return Rows
+local function evenly_spaced(side, stride)
+  return {
+    block = ("%s.at * %s"):format(side.cursor, stride),
+    tile = ("%s * %s + "):format(side.at, stride),
+    offset = function(i)
+      return math.type(i) and math.type(stride) and i * stride
+        or (tostring(i):find(" ") and "(%s) * %s" or "%s * %s"):format(i, stride)
+    end,
+  }
+end
+
+--- By a stride if the rows are known to be evenly spaced, and otherwise through a table.
+---@param side Side
+---@param key TileKey
+---@param args TileArgs
+---@return Rows
+local function rows_of(side, key, args)
+  local listed = args[side.table] --[[@as integer[]? ]]
+  local stride = listed and listed[2] or key.kind == "strided" and args[side.stride] --[[@as integer]] or nil
+  for i, offset in ipairs(listed or {}) do
+    stride = stride and offset == (i - 1) * stride and stride or nil
+  end
+  if stride then
+    return evenly_spaced(side, stride)
+  elseif key.kind == "strided" then
+    local rows = evenly_spaced(side, side.stride)
+    function rows.address(i)
+      return ("weft_row(%s, %s, %d)"):format(side.pointer, side.stride, i)
+    end
+    return rows
+  end
+  return {
+    block = side.cursor .. ".base",
+    tile = "",
+    table = ("const int64_t *%s = %s + %s.phase + %s;"):format(side.alias, side.table, side.cursor, side.at),
+    offset = function(i)
+      return ("%s[%s]"):format(side.alias, i)
+    end,
+  }
+end
+
+---@param side Side
+---@param rows Rows
+---@param i integer
+---@return string
+local function address(side, rows, i)
+  return rows.address and rows.address(i) or text.plus(side.pointer, rows.offset(i))
+end
+
+---@param b Builder
+---@param key TileKey
+---@param args TileArgs
+---@return string
+function transposes.body(b, key, args)
+  local from, to = rows_of(SOURCE, key, args), rows_of(DESTINATION, key, args)
+  ---@type Holes
+  local holes = { rows = key.a, cols = key.b, top = from.block, source = "block_src", stage = "" }
+  if key.kind == "staged" then
+    holes.row = from.table and "src_rows[top.phase + i]" or from.offset("i")
+    for at = 0, STAGE_PITCH - 1, key.vector do
+      local piece = b:load(key.vector, { text.plus("line", at) }, {})
+      b.target.store(b, text.plus("copy", at), piece, key.vector)
+    end
+    holes.body = b:take()
+    holes.source, holes.stage = "stage", text.template("tile/stage.c", holes)
+    from = evenly_spaced(SOURCE, STAGE_PITCH)
+  end
+  holes.left, holes.row, holes.col = to.block, from.tile, to.tile
+  holes.tables = { from.table or to.table, from.table and to.table }
+  local stores = transpose.build(b, key, function(row)
+    return address(SOURCE, from, row)
+  end)
+  local function store_all(store)
+    for _, each in ipairs(stores) do
+      store(b, text.plus(address(DESTINATION, to, each.col), each.offset), each.value, each.bytes)
+    end
+    return b:take()
+  end
+  if key.kind == "stream" then
+    for _, each in ipairs(stores) do
+      b:name(each.value)
+    end
+    holes.below, holes.here = from.offset("depth + i"), from.offset("i")
+    holes.load, holes.stream, holes.store =
+      b:take(), store_all(b.target.stream), store_all(b.target.store)
+    holes.body = text.template("tile/streamed_tile.c", holes)
+  else
+    holes.body = store_all(b.target.store)
+  end
+  return text.template("tile/transpose.c", holes)
+end
+
+return transposes
