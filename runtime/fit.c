@@ -111,7 +111,7 @@ static weft_status fit_copy(weft_fit *fit) {
                            : width <= 2 * piece ? WEFT_COVER_TWO
                                                 : WEFT_COVER_LOOP;
   const bool fills = move->kind == WEFT_FILL;
-  const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 128 &&
+  const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 64 &&
                       width % 16 == 0 && strides_align(move, 0, 16);
   const bool calls = !fills && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
   const int64_t vector = fit->vector && piece >= 16 ? piece : 0;

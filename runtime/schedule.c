@@ -311,7 +311,7 @@ static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
 
 /* A block that is slow to build is better built once. Its repeats are then an edge border. */
 static bool repeats_as_borders(weft_move *bordered, const weft_fit *fit) {
-  const weft_tile_kind kind = (weft_tile_kind)(fit->key >> 32);
+  const weft_tile_kind kind = weft_kind_of(fit->key);
   const uint8_t a = (uint8_t)(fit->key >> 8);
   if (!(kind == WEFT_TILE_COPY && a != WEFT_COVER_MEMCPY && fit->args.width < 16) &&
       !(kind == WEFT_TILE_SHUFFLE && a > 2)) {

@@ -18,7 +18,8 @@ typedef enum weft_tile_kind {
   WEFT_TILE_TRANSPOSE,    /* a source rows by b destination rows */
   WEFT_TILE_STREAM,       /* the same beyond the cache: it prefetches, and writes whole lines */
   WEFT_TILE_STRIDED,      /* the same for evenly spaced rows, which need no table */
-  WEFT_TILE_STAGED        /* the same from a copy of each block, for rows that share cache sets */
+  WEFT_TILE_STAGED, /* the same from a copy of each block, for rows that share cache sets */
+  WEFT_TILE_DRAINED /* the same into a buffer that is then streamed, for rows that split lines */
 } weft_tile_kind;
 
 typedef enum weft_cover {
@@ -66,7 +67,7 @@ typedef struct weft_knobs {
   int64_t depth;  /* bytes of each destination row in a cache block */
   int64_t align;  /* as in weft_tile_args; -1 for neither side */
   int64_t order;  /* of the outer loops: 1 the destination's, 2 the source's, -1 the nearer */
-  int64_t stage;  /* 1 to transpose from a copy of each block, -1 not to */
+  int64_t stage;  /* 1 to transpose through a buffer, -1 not to */
   int64_t looped; /* 1 if tiles will read their tables at run time, as a family's do */
 } weft_knobs;
 
@@ -128,6 +129,10 @@ bool weft_streams(const weft_fit *fit);
 
 static inline int64_t weft_knob(int64_t knob, int64_t fallback) {
   return knob ? weft_max(knob, 0) : fallback;
+}
+
+static inline weft_tile_kind weft_kind_of(uint64_t key) {
+  return (weft_tile_kind)(key >> 32);
 }
 
 static inline uint64_t weft_bit(int axis) {

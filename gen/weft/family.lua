@@ -19,7 +19,7 @@ local SIZES = { 131, 263, 37, 19 }
 local PROBES = { 2, 3, 7, 67, 1031, 64, 256, 1024 }
 
 --- Numbers that follow from sizes and alignments beyond any stand-in's.
-local BY_CACHE = { ahead = true, stream = true, depth = true }
+local BY_CACHE = { ahead = true, stream = true, depth = true, align = true }
 
 --- The entry with a stand-in for each "?", scaled so that it divides as the operator needs.
 ---@param spec Spec

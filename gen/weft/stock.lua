@@ -48,6 +48,7 @@ local function add_transposes(add, vector, widest)
       if widest and width <= 8 and cols >= math.min(vector // width, 8) then
         add("strided", vector, width, vector // width, cols)
         add("staged", vector, width, vector // width, cols)
+        add("drained", vector, width, vector // width, cols)
       end
       cols = cols // 2
     end
@@ -59,6 +60,7 @@ local function add_transposes(add, vector, widest)
     end
     if widest and width == 3 then
       add("strided", vector, width, side, side)
+      add("drained", vector, width, side, side)
     end
   end
   if vector == 64 then

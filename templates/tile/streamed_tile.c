@@ -1,8 +1,5 @@
-if (ahead && col * width % 64 < ${cols} * width) {
-  for (int i = 0; i < ${rows}; i++) WEFT_PREFETCH(s, ahead == 1 ? ${below} + 63 : ${here} + ahead);
-}
 ${load}
-if (stream && (uintptr_t)d % 64 == 0) {
+if ((uintptr_t)d % 64 == 0) {
   ${stream}
 } else {
   ${store}

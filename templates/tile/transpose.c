@@ -14,10 +14,11 @@ for (int64_t cols = first_cols;; cols = band) {
     for (int64_t col = 0; col >= 0; col = weft_step(col, ${cols}, last_col)) {
       for (int64_t row = 0; row >= 0; row = weft_step(row, ${rows}, last_row)) {
         const uint8_t *s = ${source} + ${row}col * width;
-        uint8_t *d = block_dst + ${col}row * width;
+        uint8_t *d = ${destination}row * width;
         ${tables}
         ${body}
       }
+      ${drain}
     }
     if (!weft_advance(&top, rows, outer, ${rows}, outer_period, outer_src)) break;
   }

@@ -13,6 +13,8 @@ problem large_problem(int i) {
       {WEFT_F32, WEFT_LIST(1648, 1637), WEFT_LIST(1, 0)},
       {WEFT_F32, WEFT_LIST(1637, 1649), WEFT_LIST(1, 0)}, /* each row has its own alignment */
       {WEFT_F32, WEFT_LIST(48, 37, 35, 44), WEFT_LIST(3, 2, 1, 0)},
+      {WEFT_U8, WEFT_LIST(1901, 1879, 3), WEFT_LIST(1, 0, 2)},
+      {WEFT_F16, WEFT_LIST(53, 3, 33347), WEFT_LIST(2, 1, 0)}, /* short rows that touch */
       {WEFT_S64, WEFT_LIST(24, 56003), WEFT_LIST(1, 0)},
       {WEFT_S64, WEFT_LIST(203, 211, 32), WEFT_LIST(1, 0, 2)}, /* elements of whole lines */
       {WEFT_S64, WEFT_LIST(101, 103, 131), WEFT_LIST(1, 0, 2)},

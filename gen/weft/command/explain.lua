@@ -21,6 +21,7 @@ local REASONS = {
   transpose = "the source and the destination are contiguous along different axes",
   strided = "the source and the destination are contiguous along different axes",
   staged = "the two sides are contiguous along different axes, and source rows share cache sets",
+  drained = "the two sides are contiguous along different axes, and rows split cache lines",
   stream = "the two sides are contiguous along different axes, and larger than the cache",
 }
 local KEY_ORDER = {

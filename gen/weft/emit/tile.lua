@@ -58,6 +58,7 @@ local KINDS = {
   stream = 7,
   strided = 8,
   staged = 9,
+  drained = 10,
 }
 local COVERS = { [0] = "_loop", "", "_twice" }
 

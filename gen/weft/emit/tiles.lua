@@ -246,7 +246,7 @@ function tiles.interleave(b, key, args)
 end
 tiles.deinterleave = tiles.interleave
 
-for _, kind in ipairs({ "transpose", "stream", "strided", "staged" }) do
+for _, kind in ipairs({ "transpose", "stream", "strided", "staged", "drained" }) do
   tiles[kind] = transposes.body
 end
 

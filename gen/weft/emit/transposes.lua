@@ -41,6 +41,17 @@ local function evenly_spaced(side, stride)
   }
 end
 
+---@param side Side
+---@param stride string a variable
+---@return Rows
+local function by_stride(side, stride)
+  local rows = evenly_spaced(side, stride)
+  function rows.address(i)
+    return ("weft_row(%s, %s, %d)"):format(side.pointer, stride, i)
+  end
+  return rows
+end
+
 --- By a stride if the rows are known to be evenly spaced, and otherwise through a table.
 ---@param side Side
 ---@param key TileKey
@@ -55,11 +66,7 @@ local function rows_of(side, key, args)
   if stride then
     return evenly_spaced(side, stride)
   elseif key.kind == "strided" then
-    local rows = evenly_spaced(side, side.stride)
-    function rows.address(i)
-      return ("weft_row(%s, %s, %d)"):format(side.pointer, side.stride, i)
-    end
-    return rows
+    return by_stride(side, side.stride)
   end
   return {
     block = side.cursor .. ".base",
@@ -86,7 +93,7 @@ end
 function transposes.body(b, key, args)
   local from, to = rows_of(SOURCE, key, args), rows_of(DESTINATION, key, args)
   ---@type Holes
-  local holes = { rows = key.a, cols = key.b, top = from.block, source = "block_src", stage = "" }
+  local holes = { rows = key.a, cols = key.b, top = from.block, source = "block_src", stage = "", drain = "" }
   if key.kind == "staged" then
     holes.row = from.table and "src_rows[top.phase + i]" or from.offset("i")
     for at = 0, STAGE_PITCH - 1, key.vector do
@@ -97,7 +104,19 @@ function transposes.body(b, key, args)
     holes.source, holes.stage = "stage", text.template("tile/stage.c", holes)
     from = evenly_spaced(SOURCE, STAGE_PITCH)
   end
-  holes.left, holes.row, holes.col = to.block, from.tile, to.tile
+  holes.left, holes.destination = to.block, "block_dst + " .. to.tile
+  if key.kind == "drained" then
+    for at = 0, 63, key.vector do
+      local piece = b:load(key.vector, { text.plus("copy + at", at) }, {})
+      b.target.stream(b, text.plus("row + at", at), piece)
+    end
+    local offset = to.table and "dst_rows[left.phase + col + %s]" or to.offset("col + %s")
+    holes.body, holes.row, holes.next = b:take(), offset:format("i"), offset:format("next")
+    holes.stage = text.template("tile/buffer.c", holes)
+    holes.drain, holes.destination = text.template("tile/drain.c", holes), "stage + "
+    to = by_stride(DESTINATION, "pitch")
+  end
+  holes.row = from.tile
   holes.tables = { from.table or to.table, from.table and to.table }
   local stores = transpose.build(b, key, function(row)
     return address(SOURCE, from, row)
@@ -112,12 +131,15 @@ function transposes.body(b, key, args)
     for _, each in ipairs(stores) do
       b:name(each.value)
     end
-    holes.below, holes.here = from.offset("depth + i"), from.offset("i")
     holes.load, holes.stream, holes.store =
       b:take(), store_all(b.target.stream), store_all(b.target.store)
     holes.body = text.template("tile/streamed_tile.c", holes)
   else
     holes.body = store_all(b.target.store)
+  end
+  if key.kind == "stream" or key.kind == "drained" then
+    holes.below, holes.here = from.offset("depth + i"), from.offset("i")
+    table.insert(holes.tables, text.template("tile/prefetch.c", holes))
   end
   return text.template("tile/transpose.c", holes)
 end

@@ -234,8 +234,19 @@ static inline uint8_t *weft_row(const uint8_t *first, int64_t stride, int i) {
   return (uint8_t *)first + (i & 3) * stride;
 }
 
-/* The rows of a staged block, and the bytes in each. */
-enum { WEFT_STAGE_ROWS = 64, WEFT_STAGE_PITCH = 256 };
+/* Copies under 64 bytes, in two overlapping pieces. */
+static inline void weft_copy_few(uint8_t *dst, const uint8_t *src, int64_t count) {
+  WEFT_UNROLL(6)
+  for (int64_t piece = 32; piece; piece /= 2) {
+    if (count < piece) continue;
+    memcpy(dst, src, (size_t)piece);
+    memcpy(dst + count - piece, src + count - piece, (size_t)piece);
+    return;
+  }
+}
+
+/* The most source rows in a staged block and bytes in each, and the most bytes in a drained row. */
+enum { WEFT_STAGE_ROWS = 64, WEFT_STAGE_PITCH = 256, WEFT_DRAIN_PITCH = 1024 };
 
 /* Elements from `p` to the next multiple of `bytes`, or a whole vector of them if there are none
  * or no whole number. */

@@ -1,0 +1,51 @@
+/* The runs of a move: axes that are contiguous in the source, and in the destination. */
+#ifndef WEFT_RUNS_H
+#define WEFT_RUNS_H
+
+#include "schedule.h"
+
+/* A common first-level cache: lines a page apart share a set, of so many ways. */
+enum { LINE = 64, PAGE = 4096, WAYS = 8 };
+
+/* Axes that are contiguous on one side, innermost first. `strides` are the other side's. */
+typedef struct run {
+  int count;
+  int64_t extents[WEFT_MAX_AXES], strides[WEFT_MAX_AXES];
+  int64_t length;
+} run;
+
+typedef struct runs {
+  run dst, src;
+  uint64_t used;
+  int64_t src_offset, dst_offset;
+} runs;
+
+/* Adds the axis that continues a run. One that falls through the source is taken backward. */
+bool weft_grow_run(runs *both, run *r, const weft_move *move);
+
+/* Whether each side has an axis to start a run with. */
+bool weft_start_runs(runs *both, const weft_move *move);
+
+/* The first `count` offsets along a run, carrying on past the end of its last axis. */
+void weft_list_rows(const run *r, int64_t *rows, int64_t count);
+
+/* The largest power of two, up to a page, by which all of a run's rows are apart. */
+static inline int64_t row_alignment(const run *r) {
+  int64_t bits = PAGE;
+  for (int k = 0; k < r->count; k++) bits |= r->strides[k];
+  return bits & -bits;
+}
+
+/* How many of a run's rows the first-level cache can hold a line of. */
+static inline int64_t rows_held(const run *r) {
+  return WAYS * PAGE / weft_max(row_alignment(r), LINE);
+}
+
+static inline void take_runs(weft_fit *fit, const runs *both, int loops) {
+  fit->used = both->used;
+  fit->src_offset = both->src_offset;
+  fit->dst_offset = both->dst_offset;
+  fit->loops = loops;
+}
+
+#endif
