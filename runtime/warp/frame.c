@@ -64,8 +64,8 @@ static void classify(const weft_job *job, const weft_layer *layer, bool aimed, b
   }
   landing->kind = inside ? WEFT_INSIDE : beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
   /* With up to two taps, an edge border is a clamp of the position. */
-  const bool clamps =
-      !inside && layer->border <= WEFT_EDGE && job->taps < 4 && last[0] > 0 && last[1] > 0;
+  const bool edged = layer->border == WEFT_EDGE || (layer->border == WEFT_CONSTANT && !job->quads);
+  const bool clamps = !inside && edged && job->taps < 4 && last[0] > 0 && last[1] > 0;
   bounds confined[2];
   for (int axis = 0; axis < 2; axis++) {
     confined[axis] = (bounds){b[axis].first, lesser(greater(b[axis].low, 0), last[axis]),
@@ -122,8 +122,7 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   frame->w[0] = (float)(m[6] * inverse);
   frame->w[1] = down ? (float)(m[7] * inverse) : 0; /* nothing has bounded a lone row's terms */
   frame->w[2] = 1;
-  frame->patch_rows = landing->packed
-                          ? patch_rows(job, layer, free, b,
+  frame->patch_rows = landing->packed && !job->quads ? patch_rows(job, layer, free, b,
                                        greater(greater(fabs(inverse), fabs(inverses[0])),
                                                greater(fabs(inverses[1]), fabs(inverses[2]))))
                           : 0;

@@ -83,6 +83,7 @@ static void add_read(weft_job *job, int index, int64_t channel, int count) {
     memcpy(read->value + (ptrdiff_t)c * job->cell_bytes, &stored, (size_t)job->cell_bytes);
     group->value[group->slot_count] = is_signed ? value + 128 : value;
   }
+  read->read.value = weft_load32(read->value);
 }
 
 static void add_layer_reads(weft_job *job, int index) {

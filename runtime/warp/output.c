@@ -78,7 +78,12 @@ void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_sample
   weft_write write = weft_write_at(job, piece.x, piece.y);
   write.below = below;
   write.share = share;
-  put(job, write, row, piece, 0, false);
+  if (job->quads) {
+    const int count = (int)(piece.width * job->run->dst.channels);
+    job->stages->store[job->run->warp.dst.dtype][0](&write, row, 0, count, 1);
+  } else {
+    put(job, write, row, piece, 0, false);
+  }
 }
 
 /* Stores one row by the usual stages, and copies it to the others while it is in the cache. */

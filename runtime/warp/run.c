@@ -52,17 +52,24 @@ static void run_bands(weft_job *job, int64_t output, int64_t from, int64_t to, i
   if (to == bands) weft_put_value(job, (weft_rect){0, below, dst->width, dst->height - below});
 }
 
-static weft_fused_fn *deep_stage(const weft_job *job) {
+/* Some stages take a pixel whole, if all of its channels lie together and fare alike. */
+static void choose_whole_pixels(weft_job *job) {
   const weft_warp_run *run = job->run;
   const weft_warp_args *args = &run->args;
+  const weft_dtype dtype = run->warp.src.dtype;
   const int64_t channels = run->src.channels;
   const bool alike = !args->channels && args->scale.count < 2 && args->bias.count < 2 &&
-                     args->value.count < 2 && run->warp.src.dtype == run->warp.dst.dtype;
+                     args->value.count < 2 && dtype == run->warp.dst.dtype;
   const bool packed = run->src.channel == job->cell_bytes && run->dst.channel == job->cell_bytes &&
                       run->dst.pixel == channels * job->cell_bytes;
-  const bool suits = alike && packed && channels > WEFT_SLOTS && channels >= job->stages->lanes &&
-                     run->warp.border != WEFT_TRANSPARENT;
-  return suits ? job->filtering->deep[run->warp.src.dtype] : NULL;
+  job->deep = NULL;
+  job->quads = NULL;
+  if (!alike || !packed) return;
+  if (channels > WEFT_SLOTS && channels >= job->stages->lanes && run->warp.border != WEFT_TRANSPARENT)
+    job->deep = job->filtering->deep[dtype];
+  if (dtype <= WEFT_F16 && (channels == 3 || channels == 4) && run->src.pixel == run->dst.pixel &&
+      args->window.width >= WEFT_GRAIN && job->filtering->quads[dtype][channels - 3].row)
+    job->quads = &job->filtering->quads[dtype][channels - 3];
 }
 
 static weft_status check_pointers(const weft_warp_run *run, weft_error *error) {
@@ -112,7 +119,7 @@ weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args
   job.filter = &job.filtering->filters[weft_min(warp.src.dtype, WEFT_CELL_BYTE)];
   job.taps = warp.interpolation == WEFT_LINEAR ? 2 : warp.interpolation == WEFT_CUBIC ? 4 : 1;
   job.cell_bytes = weft_dtype_width(warp.src.dtype);
-  job.deep = deep_stage(&job);
+  choose_whole_pixels(&job);
   job.together = weft_channels_per_store(&job);
   const int64_t bands = weft_max((run.args.window.height + WEFT_TILE_ROWS - 1) / WEFT_TILE_ROWS, 1);
   weft_slab slab = weft_first_slab(run.args.count, bands, part, parts);

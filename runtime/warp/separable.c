@@ -2,23 +2,23 @@
  * row that it needs once, and blends those rows. */
 #include "warp.h"
 
-#include <math.h>
-
 #define NO_ROW INT64_MIN
 #define VALUE_ROW INT64_MAX
 
 /* One layer's part in a strip. */
 typedef struct strip {
-  int32_t ahead;                /* to the source row that the next output row will probably need */
+  double origin, step; /* of the rows in the source */
+  int64_t furthest; /* the end of the inside columns' taps */
   bool covered;                 /* whether no column has weight outside the image */
   int from, to;                 /* the columns whose taps are all inside */
   bool near;                    /* whether those are close enough to shuffle from a window */
   int64_t held[WEFT_MOST_TAPS]; /* the offset of the source row in each of the job's rows */
 } strip;
 
-static bool grain_is_inside(const weft_job *job, const weft_layer *layer, const int32_t *whole) {
-  const int64_t low = weft_min(whole[0], whole[WEFT_GRAIN - 1]) - (job->taps == 4);
-  const int64_t high = weft_max(whole[0], whole[WEFT_GRAIN - 1]) + job->taps / 2;
+static bool vector_is_inside(const weft_job *job, const weft_layer *layer, const int32_t *whole) {
+  const int32_t last = whole[job->stages->lanes - 1];
+  const int64_t low = weft_min(whole[0], last) - (job->taps == 4);
+  const int64_t high = weft_max(whole[0], last) + job->taps / 2;
   return layer->packed && low >= 0 && high < layer->batch->width;
 }
 
@@ -57,15 +57,16 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
     clamp_columns(x, count, (int32_t)layer->batch->width - 1);
   job->filtering->fold(x, count, layer->border, (int32_t)layer->batch->width,
                        (int32_t)layer->batch->pixel);
-  const double step = layer->matrix[4] / layer->matrix[8],
-               rows = step > 0 ? fmax(step + 0.5, 1) : fmin(step - 0.5, -1);
   strip s = {.covered = low >= rim && high + job->taps / 2 < layer->batch->width,
-             .ahead = fabs(rows) < (double)layer->batch->height
-                          ? (int32_t)((int64_t)rows * layer->batch->row)
-                          : 0};
-  while (s.from < count && !grain_is_inside(job, layer, x->whole + s.from)) s.from += WEFT_GRAIN;
-  for (s.to = s.from; s.to < count && grain_is_inside(job, layer, x->whole + s.to);)
-    s.to += WEFT_GRAIN;
+             .step = layer->matrix[4] / layer->matrix[8],
+             .origin = layer->matrix[5] / layer->matrix[8]};
+  const int step = job->stages->lanes;
+  while (s.from < count && !vector_is_inside(job, layer, x->whole + s.from)) s.from += step;
+  for (s.to = s.from; s.to < count && vector_is_inside(job, layer, x->whole + s.to);) s.to += step;
+  if (s.from < s.to) {
+    s.furthest = weft_max(x->offsets[0][s.from], x->offsets[0][s.to - 1]) +
+                 job->taps * layer->batch->pixel;
+  }
   const int64_t run = (job->taps * layer->batch->pixel + 3) / 4 * 4;
   x->split = !within(x, &s, lanes, job->stages->window - 4);
   s.near = !x->split ||
@@ -73,33 +74,40 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
   return s;
 }
 
+static void fill_row(const weft_job *job, const struct weft_group_read *read, int count,
+                     weft_samples *out) {
+  for (int slot = read->slot; slot < read->slot + read->read.channels; slot++) {
+    const float value = job->group.value[slot];
+    float *samples = job->quads ? (float *)out + (ptrdiff_t)slot * count : out[slot];
+    for (int i = 0; i < count; i++) samples[i] = value;
+  }
+}
+
+/* `row` is an offset in the source, and `ahead` is from there to a row that will soon be needed. */
 static void filter_row(weft_job *job, const struct weft_group_read *whole, const strip *s,
-                       int64_t row, int count, weft_samples *out) {
-  if (row == VALUE_ROW) {
-    for (int slot = whole->slot; slot < whole->slot + whole->read.channels; slot++) {
-      const float value = job->group.value[slot];
-      for (int i = 0; i < count; i++) out[slot][i] = value;
-    }
+                       int64_t row, int32_t ahead, int count, weft_samples *out) {
+  const weft_taps *x = &job->axes[whole->layer];
+  weft_read read = whole->read;
+  read.base += row;
+  read.ahead = ahead;
+  read.last = (int32_t)weft_min(read.last - row, INT32_MAX);
+  if (job->quads) {
+    job->quads->row(&read, x, NULL, 0, count, out);
     return;
   }
-  const weft_taps *x = &job->axes[whole->layer];
-  struct weft_group_read read = *whole;
-  read.read.base += row;
-  read.read.ahead = s->ahead;
-  read.read.last = (int32_t)weft_min(read.read.last - row, INT32_MAX);
   /* The faster the stage, the further it reads past its taps, which the source's last row forbids.
    */
-  const int64_t furthest = s->from == s->to
-                               ? 0
-                               : weft_max(x->offsets[0][s->from], x->offsets[0][s->to - 1]) +
-                                     (int64_t)job->taps * read.read.pixel;
-  const int to = furthest <= read.read.last ? s->to : s->from;
-  const bool near = s->near && furthest + 2 * (int64_t)job->stages->window <= read.read.last;
-  if (s->from) weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, 0, s->from, out);
-  if (to < count) weft_sample_folded(job, &read, job->filter->folded_row, x, NULL, to, count, out);
-  if (s->from < to)
-    (near ? job->filter->near_row : job->filter->packed_row)[read.read.channels - 1](
-        &read.read, x, NULL, s->from, to, out + read.slot);
+  const int to = s->furthest <= read.last ? s->to : s->from;
+  const bool near = s->near && s->furthest + 2 * (int64_t)job->stages->window <= read.last;
+  if (s->from < to) {
+    (near ? job->filter->near_row : job->filter->packed_row)[read.channels - 1](
+        &read, x, NULL, s->from, to, out + whole->slot);
+  }
+  if (s->from == 0 && to == count) return;
+  struct weft_group_read rim = *whole;
+  rim.read = read;
+  weft_sample_folded(job, &rim, job->filter->folded_row, x, NULL, 0, s->from, out);
+  weft_sample_folded(job, &rim, job->filter->folded_row, x, NULL, to, count, out);
 }
 
 static int find_row(const int64_t *rows, int count, int64_t row) {
@@ -112,56 +120,70 @@ static double row_position(const weft_layer *layer, int64_t y) {
   return (layer->matrix[4] * (double)y + layer->matrix[5]) / layer->matrix[8];
 }
 
-/* Sets the rows under output row `y` and their weights. Returns how many there are. */
-static int rows_under(const weft_job *job, const weft_layer *layer, int64_t y, int64_t *rows,
-                      float *weights) {
-  float t;
-  const int64_t whole = weft_split_position(row_position(layer, y), job->taps, &t);
-  const int taps = t == 0 ? 1 : job->taps; /* on a row, the others weigh nothing */
-  for (int k = 0; k < taps; k++) {
-    const int64_t folded = weft_fold(layer->border, whole + k - (taps == 4), layer->batch->height);
+/* The source rows under an output row. */
+typedef struct under {
+  int taps;
+  int32_t ahead;              /* from each of those to one that the next output rows need */
+  int places[WEFT_MOST_TAPS]; /* among the job's rows */
+  float weights[WEFT_MOST_TAPS];
+} under;
+
+/* Sets `rows` to their offsets. */
+static void find_under(under *u, const weft_job *job, const weft_layer *layer, const strip *s, int64_t y,
+                        int64_t *rows) {
+  float t, unused;
+  const double position = s->origin + s->step * (double)y;
+  const int64_t whole = weft_split_position(position, job->taps, &t), height = layer->batch->height;
+  const int64_t gap = weft_split_position(position + s->step, job->taps, &unused) - whole;
+  const float rest = 1 - t, both = t * rest;
+  u->taps = t == 0 ? 1 : job->taps; /* on a row, the others weigh nothing */
+  u->ahead = weft_abs(gap) < height ? (int32_t)((gap ? gap : 1) * layer->batch->row) : 0;
+  for (int k = 0; k < u->taps; k++) {
+    const int64_t folded = weft_fold(layer->border, whole + k - (u->taps == 4), height);
     rows[k] = folded < 0 ? VALUE_ROW : folded * layer->batch->row;
   }
-  weights[0] = taps == 2 ? 1 - t : 1;
-  weights[1] = taps == 2 ? t : 0;
-  if (taps < 4) return taps;
-  const float rest = 1 - t, cubic[] = {WEFT_CUBIC_FAR(t), WEFT_CUBIC_NEAR(t), WEFT_CUBIC_NEAR(rest),
-                                       WEFT_CUBIC_FAR(rest)};
-  memcpy(weights, cubic, sizeof cubic);
-  return taps;
+  u->weights[1] = t;
+  if (u->taps < 4) return;
+  u->weights[0] = WEFT_CUBIC_FAR(both, rest);
+  u->weights[1] = WEFT_CUBIC_NEAR(both, rest);
+  u->weights[2] = WEFT_CUBIC_NEAR(both, t);
+  u->weights[3] = WEFT_CUBIC_FAR(both, t);
 }
 
-/* Makes sure that the rows under output row `y` are filtered, and sets where they are held. */
-static int hold_rows(weft_job *job, int index, strip *s, int64_t y, int count, int *places,
-                     float *weights) {
+/* Makes sure that the rows under output row `y` are filtered, and says where they are held. */
+static void hold_rows(under *u, weft_job *job, int index, strip *s, int64_t y, int count) {
   const weft_group *group = &job->group;
   int64_t rows[WEFT_MOST_TAPS];
-  const int taps = rows_under(job, &job->layers[index], y, rows, weights);
-  for (int k = 0; k < taps; k++) {
-    if ((places[k] = find_row(s->held, job->taps, rows[k])) < job->taps) continue;
-    for (places[k] = 0; find_row(rows, taps, s->held[places[k]]) < taps;) places[k]++;
-    s->held[places[k]] = rows[k];
-    for (int i = 0; i < group->read_count; i++) {
-      if (group->reads[i].layer == index)
-        filter_row(job, &group->reads[i], s, rows[k], count, job->rows[places[k]]);
+  find_under(u, job, &job->layers[index], s, y, rows);
+  for (int k = 0; k < u->taps; k++) {
+    int place = find_row(s->held, job->taps, rows[k]);
+    const bool held = place < job->taps;
+    for (place = held ? place : 0; !held && find_row(rows, u->taps, s->held[place]) < u->taps;) place++;
+    u->places[k] = place;
+    s->held[place] = rows[k];
+    for (int i = 0; !held && i < group->read_count; i++) {
+      if (group->reads[i].layer != index) continue;
+      if (rows[k] == VALUE_ROW)
+        fill_row(job, &group->reads[i], count, job->rows[place]);
+      else
+        filter_row(job, &group->reads[i], s, rows[k], u->ahead, count, job->rows[place]);
     }
   }
-  return taps;
 }
 
 /* The later stages can blend two rows themselves. Four are blended into the job's samples. */
-static void find_sources(weft_job *job, int index, int taps, const int *places,
-                         const float *weights, int count, weft_source *sources) {
+static void find_sources(weft_job *job, int index, const under *u, int count,
+                         weft_source *sources) {
   for (int i = 0; i < job->group.read_count; i++) {
     const struct weft_group_read *read = &job->group.reads[i];
-    for (int slot = read->slot; read->layer == index && slot < read->slot + read->read.channels;
-         slot++) {
-      const float *from[WEFT_MOST_TAPS];
-      for (int k = 0; k < taps; k++) from[k] = job->rows[places[k]][slot];
-      if (taps == 4)
-        job->stages->blend(from, weights, count, job->samples[slot]);
+    const int slots = read->layer != index ? 0 : job->quads ? 1 : read->read.channels;
+    for (int slot = read->slot; slot < read->slot + slots; slot++) {
+      const float *from[WEFT_MOST_TAPS] = {0};
+      for (int k = 0; k < u->taps; k++) from[k] = job->rows[u->places[k]][slot];
+      if (u->taps == 4)
+        job->stages->blend(from, u->weights, count * read->read.channels / slots, job->samples[slot]);
       else
-        sources[slot] = (weft_source){from[0], from[taps - 1], weights[1]};
+        sources[slot] = (weft_source){from[0], from[u->taps - 1], u->weights[1]};
     }
   }
 }
@@ -173,19 +195,21 @@ static bool row_is_inside(const weft_job *job, int64_t y) {
 
 static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_rect piece) {
   const int count = weft_grains(piece.width);
+  under first;
+  hold_rows(&first, job, 0, strips, y, count);
+  if (layers == 1 && first.taps <= 2) {
+    weft_put_row(job, piece, job->rows[first.places[0]],
+                 first.taps == 2 ? job->rows[first.places[1]] : NULL, first.weights[1]);
+    return;
+  }
   weft_source sources[WEFT_SLOTS];
   weft_plain_sources(job, sources);
+  find_sources(job, 0, &first, count, sources);
   if (layers == 3 && strips[0].covered && row_is_inside(job, y)) layers = 2;
-  for (int index = 0; index < layers; index++) {
-    int places[WEFT_MOST_TAPS] = {0};
-    float weights[WEFT_MOST_TAPS] = {0};
-    const int taps = hold_rows(job, index, &strips[index], y, count, places, weights);
-    if (layers == 1 && taps <= 2) {
-      weft_put_row(job, piece, job->rows[places[0]], taps == 2 ? job->rows[places[1]] : NULL,
-                   weights[1]);
-      return;
-    }
-    find_sources(job, index, taps, places, weights, count, sources);
+  for (int index = 1; index < layers; index++) {
+    under other;
+    hold_rows(&other, job, index, &strips[index], y, count);
+    find_sources(job, index, &other, count, sources);
   }
   if (layers > 1)
     job->stages->colour(sources, count, job->run->colours, layers == 3 ? job->group.value : NULL,

@@ -96,12 +96,17 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
   const bool plain = job->layer_count == 1;
   const int32_t ahead = landing->packed ? step_ahead(&job->run->src, &landing->frame) : 0;
   if (plain) locate(job, &job->layers[0], tile, landing);
-  if (job->deep) {
+  const bool masked = job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE;
+  weft_fused_fn *whole = !job->quads || masked ? job->deep
+                         : landing->packed     ? job->quads->aimed
+                                               : job->quads->folded;
+  if (whole) {
     weft_choose_group(job, 0);
     weft_read read = job->group.reads[0].read;
     const weft_write write = weft_write_at(job, target.x, target.y);
     read.channels = (int)job->run->src.channels;
-    job->deep(&read, &job->axes[0], &job->axes[1], &write, (int)tile.width, (int)tile.height);
+    read.ahead = ahead;
+    whole(&read, &job->axes[0], &job->axes[1], &write, (int)tile.width, (int)tile.height);
     return;
   }
   for (int64_t first = 0; first < job->run->dst.channels; first += WEFT_SLOTS) {
@@ -113,8 +118,7 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
       sample(job, 0, landing);
     else
       sample_yuv(job, tile, landing);
-    weft_put(job, target, landing->frame.width,
-             job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE);
+    weft_put(job, target, landing->frame.width, masked);
   }
 }
 

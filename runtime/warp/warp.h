@@ -81,6 +81,7 @@ typedef struct weft_job {
   const struct weft_interpolation_stages *filtering;
   const weft_filter_stages *filter;
   weft_fused_fn *deep; /* if the run suits that stage */
+  const weft_quad_stages *quads; /* and those */
   int taps, cell_bytes, layer_count;
   int together; /* channels in one store, or 0 if the output's strides suit none */
   weft_layer layers[3];
@@ -114,7 +115,7 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y);
 /* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
 
-/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. */
+/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. With quads, their channels are side by side. */
 void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
                   float share);
 
@@ -183,7 +184,5 @@ static inline int32_t weft_split_position(double position, int taps, float *part
 /* Each of these warps the window's rows from `top` up to `bottom`. */
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom);
-
-enum { WEFT_TILE_WIDTH = 128, WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH };
 
 #endif

@@ -7,8 +7,13 @@ INLINE floats most(floats a, floats b) { return vmaxnmq_f32(a, b); }
 INLINE ints least_int(ints a, ints b) { return vminq_s32(a, b); }
 INLINE ints most_int(ints a, ints b) { return vmaxq_s32(a, b); }
 INLINE ints nearest(floats a) { return vcvtnq_s32_f32(a); }
+INLINE ints signed_byte(floats a) { return nearest(vminq_f32(vmaxq_f32(a, vdupq_n_f32(-128)), vdupq_n_f32(127))); }
 INLINE floats from_half(words half) { return vcvt_f32_f16(vreinterpret_f16_u16(vmovn_u32(half))); }
 INLINE void store_halves(uint8_t *dst, floats value) { vst1_u8(dst, vreinterpret_u8_f16(vcvt_f16_f32(value))); }
+
+INLINE quad quad_madd(quad a, quad b, quad c) { return madd(a, b, c); }
+INLINE quad quad_from_halves(uint64_t halves) { return vcvt_f32_f16(vcreate_f16(halves)); }
+INLINE uint64_t quad_to_halves(quad a) { return vget_lane_u64(vreinterpret_u64_f16(vcvt_f16_f32(a)), 0); }
 
 INLINE ints dot_pairs(words a, words b) {
   const uint16x8_t x = (uint16x8_t)a, y = (uint16x8_t)b;

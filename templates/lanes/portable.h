@@ -17,6 +17,7 @@ INLINE ints most_int(ints a, ints b) { return a > b ? a : b; }
 INLINE floats round_down(floats a) { const floats cut = (floats)(ints)a; return cut - (floats)(cut > a); }
 INLINE floats round_even(floats a) { return rintf(a); }
 INLINE ints nearest(floats a) { return (ints)lrintf(a); }
+INLINE ints signed_byte(floats a) { return a == a ? nearest(least(most(a, -128), 127)) : 0; }
 INLINE ints dot_pairs(words a, words b) { return (ints)((a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16)); }
 
 INLINE words scale_pairs(words a, words b) { return (a & 0xffff) * (b & 0xffff) >> 16 | ((a >> 16) * (b >> 16) & 0xffff0000); }

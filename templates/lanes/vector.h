@@ -1,6 +1,7 @@
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
+typedef float quad __attribute__((vector_size(16)));
 
 #define MASK(condition) (condition)
 #define CONVERT(value, type) __builtin_convertvector(value, type)

@@ -6,10 +6,15 @@ INLINE floats most(floats a, floats b) { return ${mm}_max_ps(a, b); }
 INLINE ints least_int(ints a, ints b) { return (ints)${mm}_min_epi32((${raw})a, (${raw})b); }
 INLINE ints most_int(ints a, ints b) { return (ints)${mm}_max_epi32((${raw})a, (${raw})b); }
 INLINE ints nearest(floats a) { return (ints)${mm}_cvtps_epi32(a); }
+INLINE ints signed_byte(floats a) { return nearest(least(${mm}_set1_ps(127), most(${mm}_set1_ps(-128), a))); }
 INLINE ints dot_pairs(words a, words b) { return (ints)${mm}_madd_epi16((${raw})a, (${raw})b); }
 
 INLINE words scale_pairs(words a, words b) { return (words)${mm}_mulhi_epu16((${raw})a, (${raw})b); }
 INLINE words raise_bytes(words a) { return (words)${mm}_slli_epi16((${raw})a, 8); }
+
+INLINE quad quad_madd(quad a, quad b, quad c) { return _mm_fmadd_ps(a, b, c); }
+INLINE quad quad_from_halves(uint64_t halves) { return _mm_cvtph_ps(_mm_cvtsi64_si128((int64_t)halves)); }
+INLINE uint64_t quad_to_halves(quad a) { return (uint64_t)_mm_cvtsi128_si64(_mm_cvtps_ph(a, 0)); }
 
 INLINE void store_halves(uint8_t *dst, floats value) {
   const ${half} halves = ${mm}_cvtps_ph(value, 0);

@@ -20,7 +20,8 @@
  * offsets. `gather_near` shuffles from WINDOW bytes that start at every WINDOW_LANES-th offset.
  * `pick` shuffles from the PATCH bytes at `base`. Where SPLIT_WINDOW is not 0, `gather_split` has
  * a window of that many bytes for each half of the lanes. `within_words` takes a byte index for
- * each byte of a word, or 0x80 for zero. */
+ * each byte of a word, or 0x80 for zero. `signed_byte` rounds and saturates, and its low byte is 0
+ * for a NaN. */
 ${primitives}
 
 #ifndef SPLIT_WINDOW
@@ -28,11 +29,18 @@ ${primitives}
 #define gather_split gather_near
 #endif
 
+/* GCC turns some copies of a wide vector into several narrow ones, by way of the stack. */
+#ifdef __GNUC__
+#define AT(type, address) (((struct __attribute__((packed, may_alias)) { type held; } *)(address))->held)
+#define SAVE(to, value) (AT(__typeof__(+(value)), to) = (value))
+#define DEFINE_LOAD(type) INLINE type load_##type(const void *from) { return AT(type, from); }
+#else
+#define SAVE(to, value) memcpy(to, &(value), sizeof(value))
 #define DEFINE_LOAD(type) \
   INLINE type load_##type(const void *from) { type value; memcpy(&value, from, sizeof value); return value; }
+#endif
 DEFINE_LOAD(floats)
 DEFINE_LOAD(ints)
-#define SAVE(to, value) memcpy(to, &(value), sizeof(value))
 
 INLINE floats spread(float value) { return value - (floats){0}; }
 INLINE ints spread_int(int32_t value) { return value - (ints){0}; }

@@ -58,7 +58,7 @@ INLINE void anchor(int taps, bool divides, bool clamps, const weft_frame *f, int
 }
 
 INLINE void aim_as(int taps, bool divides, bool clamps, bool patches, const weft_frame *f, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
-  float keys[WEFT_SPAN / LANES];
+  _Alignas(64) float keys[WEFT_SPAN / LANES];
   if (patches) anchor(taps, divides, clamps, f, pixel, row, ys->whole, keys);
   for (int i = 0; i < f->width; i += LANES) {
     const floats columns = load_floats(ramp) + (float)i;

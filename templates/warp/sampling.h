@@ -1,11 +1,11 @@
 INLINE int cell_bytes(weft_cell cell) { return 4 >> cell; }
 
 INLINE void weigh(int taps, floats part, floats *weights) {
-  const floats rest = 1.0F - part;
-  weights[0] = taps == 1 ? spread(1) : taps == 2 ? rest : WEFT_CUBIC_FAR(part);
-  weights[1] = taps == 2 ? part : WEFT_CUBIC_NEAR(part);
-  weights[2] = WEFT_CUBIC_NEAR(rest);
-  weights[3] = WEFT_CUBIC_FAR(rest);
+  const floats rest = 1.0F - part, both = part * rest;
+  weights[0] = taps == 1 ? spread(1) : taps == 2 ? rest : WEFT_CUBIC_FAR(both, rest);
+  weights[1] = taps == 2 ? part : WEFT_CUBIC_NEAR(both, rest);
+  weights[2] = WEFT_CUBIC_NEAR(both, part);
+  weights[3] = WEFT_CUBIC_FAR(both, part);
 }
 
 /* Element `i` of a run of words. */
@@ -39,7 +39,7 @@ INLINE void accumulate(int taps, int k, floats *sum, floats sample, floats weigh
 }
 
 /* How a packed stage fetches its taps. */
-typedef enum fetch { GATHERED, NEAR, SPLIT, PATCHED } fetch;
+typedef enum fetch { GATHERED, NEAR, SPLIT, PATCHED, LEVEL } fetch; /* a level patch has two rows */
 
 /* Takes each lane's rows of taps from the patch that holds them all. A lane's key is the row in the
  * patch, times 256, plus the byte in that row. */
@@ -59,7 +59,7 @@ INLINE void fetch_patch(int pixel, int length, int rows, const uint8_t *base, in
 
 INLINE void fetch_row(fetch how, int length, const uint8_t *base, const int32_t *offsets, words *run) {
   EACH(i, length) {
-    if (how == GATHERED) RELOAD(offsets);
+    
     if (how == NEAR) run[i] = gather_near(base, offsets, i);
     else if (how == SPLIT) run[i] = gather_split(base, offsets, i);
     else if (i % 2 == 0 && i + 1 < length) gather_two(base + 4 * i, offsets, run + i);
@@ -71,10 +71,11 @@ INLINE void fetch_row(fetch how, int length, const uint8_t *base, const int32_t 
 INLINE void fetch_runs(int pixel, int taps, int rows, fetch how, const weft_read *read, const weft_taps *x, int at, words (*runs)[16]) {
   const int length = (taps * pixel + 3) / 4;
   const int32_t *offsets = x->offsets[0] + at;
-  WEFT_PREFETCH(read->base, (int64_t)read->ahead + (how == PATCHED ? x->whole[at] : offsets[0]));
+  WEFT_PREFETCH(read->base, (int64_t)read->ahead + (how >= PATCHED ? x->whole[at] : offsets[0]));
   if ((how == GATHERED || how == SPLIT) && LANES > 4) WEFT_PREFETCH(read->base, (int64_t)read->ahead + offsets[LANES / 2]);
-  if (how == PATCHED) fetch_patch(pixel, length, rows, read->base + x->whole[at], read->row, x->patch_rows, load_ints(offsets), runs);
-  EACH(r, rows) if (how != PATCHED) fetch_row(how, length, read->base + (int64_t)r * read->row, offsets, runs[r]);
+  if (how == GATHERED) RELOAD(offsets);
+  if (how >= PATCHED) fetch_patch(pixel, length, rows, read->base + x->whole[at], read->row, how == LEVEL ? 2 : x->patch_rows, load_ints(offsets), runs);
+  EACH(r, rows) if (how < PATCHED) fetch_row(how, length, read->base + (int64_t)r * read->row, offsets, runs[r]);
 }
 
 /* Filters `taps` rows, or 1 to leave the column direction to a later blend. Two bytes are weighed
@@ -147,7 +148,6 @@ INLINE void sample_as(weft_cell cell, int channels, int taps, int rows, fetch ho
 INLINE void sample_packed(weft_cell cell, int channels, int taps, const weft_read *given, const weft_taps *x,
                           const weft_taps *y, int from, int to, weft_samples *out) {
   const weft_read read = *given;
-  
   if (patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows) sample_as(cell, channels, taps, taps, PATCHED, &read, x, y, from, to, out);
   else sample_as(cell, channels, taps, taps, GATHERED, &read, x, y, from, to, out);
 }
@@ -172,7 +172,7 @@ INLINE void uncover(const weft_taps *y, int count, float value, float *samples) 
 /* A word at any offset in the plane. One that would run off the end is read early and shifted. */
 INLINE words gather_safely(weft_cell cell, const weft_read *read, ints offset) {
   const ints early = cell == WEFT_CELL_F32 ? offset : least_int(offset, spread_int(read->last));
-  int32_t stored[LANES];
+  _Alignas(64) int32_t stored[LANES];
   const int32_t *at = stored;
   SAVE(stored, early);
   RELOAD(at);
@@ -194,9 +194,9 @@ INLINE void sample_folded(weft_cell cell, int taps, int rows, const weft_read *g
       EACH(k, taps) {
         const ints outside = MASK(((row_outside | load_ints(x->outside + at) >> k) & 1) != 0);
         const words found = gather_safely(cell, &read, row + load_ints(x->offsets[k] + at));
-        const words word = (words)choose(outside, spread_int((int32_t)read.value), (ints)found) ^ read.flip;
+        const words word = (words)choose(outside, spread_int((int32_t)read.value), (ints)found) ^ (cell == WEFT_CELL_BYTE ? read.flip : 0);
         EACH(c, per_word) {
-          if (c < read.channels) accumulate(taps, 1, &sums[c], element(cell, &word, c), across[k] * down[r]);
+          if (c == 0 || c < read.channels) accumulate(taps, 1, &sums[c], element(cell, &word, c), across[k] * down[r]);
         }
       }
     }

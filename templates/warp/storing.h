@@ -2,10 +2,10 @@ enum { WRITE_AHEAD = 128 }; /* pixels */
 
 INLINE int dtype_bytes(weft_dtype dtype) { return dtype == WEFT_F32 ? 4 : dtype == WEFT_F16 ? 2 : 1; }
 
-/* Rounds and saturates. Taking the greater of a NaN and zero gives zero. */
-INLINE words to_byte(weft_dtype dtype, floats value) {
-  if (dtype == WEFT_U8) return (words)nearest(least(most(value, spread(0)), spread(255)));
-  return (words)(nearest(least(most(value, spread(-128)), spread(127))) & MASK(value == value) & 0xff);
+/* Rounds and saturates, into byte `place` of each word. */
+INLINE words to_byte(weft_dtype dtype, floats value, int place) {
+  if (dtype == WEFT_U8) return (words)nearest(least(most(value, spread(0)), spread(255))) << 8 * place; /* the greater of a NaN and 0 is 0 */
+  return within_words((words)signed_byte(value), ~(0xffU << 8 * place) & 0x80808080);
 }
 
 INLINE void store_bytes(int channels, uint8_t *dst, words pixels) {
@@ -20,11 +20,11 @@ INLINE void store_pixels(weft_dtype dtype, int channels, uint8_t *dst, const flo
   words w[WEFT_SLOTS] = {0};
   WEFT_PREFETCH(dst, WRITE_AHEAD * channels * dtype_bytes(dtype));
   if (dtype_bytes(dtype) == 1) {
-    EACH(c, channels) w[0] |= to_byte(dtype, values[c]) << 8 * c;
+    EACH(c, channels) w[0] |= to_byte(dtype, values[c], c);
     store_bytes(channels, dst, w[0]);
     return;
   }
-  uint8_t zipped[WEFT_SLOTS * sizeof(floats)];
+  _Alignas(64) uint8_t zipped[WEFT_SLOTS * sizeof(floats)];
   uint8_t *to = dtype == WEFT_F32 ? dst : zipped;
   EACH(c, channels) SAVE(&w[c], values[c]);
   if (channels == 1) SAVE(to, w[0]);
@@ -98,6 +98,10 @@ INLINE void fuse(weft_dtype from, int channels, int taps, weft_dtype dtype, int 
   const bool patched = patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows;
   bool as_it_is = cell == WEFT_CELL_BYTE && taps < 4 && dtype == from && out_channels == channels && (!planar || channels == 1);
   EACH(c, out_channels) as_it_is = as_it_is && write.slots[c] == c && write.scale[c] == 1 && write.bias[c] == (from == WEFT_S8 ? -128 : 0);
+  if (patched && as_it_is && x->patch_rows == 2) {
+    fuse_bytes(channels, taps, LEVEL, &read, x, y, &write, width, rows);
+    return;
+  }
   EACH(each, 2) {
     const fetch how = each ? PATCHED : GATHERED;
     if (patched == each && as_it_is) fuse_bytes(channels, taps, how, &read, x, y, &write, width, rows);

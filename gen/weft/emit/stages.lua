@@ -8,19 +8,26 @@ local stages = {}
 
 local TAPS = { linear = 2, nearest = 1, cubic = 4 }
 local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
+local TAKES_TAPS = "const weft_read *read, const weft_taps *x, const weft_taps *y, "
+local SAMPLES = TAKES_TAPS .. "int from, int to, weft_samples *out"
+local FUSES = TAKES_TAPS .. "const weft_write *write, int width, int rows"
 local PARAMETERS = {
   locate = "const weft_frame *frame, weft_taps *x, weft_taps *y, int at",
   aim = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y",
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const float *const *rows, const float *weights, int count, float *out",
-  colour = "const weft_source *sources, int count, const float *colours, const float *value, weft_samples *out",
+  colour = "const weft_source *sources, int count, const float *colours, const float *value, "
+    .. "weft_samples *out",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
-  fuse = "const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows",
-  sample_packed = "const weft_read *read, const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out",
+  fuse = FUSES,
+  deep = FUSES,
+  quads = FUSES,
+  sample_packed = SAMPLES,
+  sample_folded = SAMPLES,
+  sample_row = SAMPLES,
+  quad_row = SAMPLES,
 }
-PARAMETERS.deep = PARAMETERS.fuse
-PARAMETERS.sample_folded, PARAMETERS.sample_row = PARAMETERS.sample_packed, PARAMETERS.sample_packed
 
 --- The stores that narrow or interleave words, from the same networks as the moves'.
 ---@param target Target
@@ -70,6 +77,7 @@ function stages.prelude(target)
   for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "deep" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
   end
+  parts[#parts + 1] = target.vector > 0 and text.template("warp/quads.h", holes) or nil
   return table.concat(parts, "\n\n")
 end
 
@@ -169,10 +177,24 @@ local function add_deep(add, interpolation, dtype)
   )
 end
 
+---@param add AddStage
+---@param interpolation string
+---@param dtype string a float
+---@param count integer 3 or 4
+local function add_quads(add, interpolation, dtype, count)
+  local cell, taps = "WEFT_CELL_" .. dtype:upper(), TAPS[interpolation]
+  local field = ("by_interpolation[WEFT_%s].quads[%s][%d]."):format(interpolation:upper(), cell, count - 3)
+  local name = ("%s_%sx%d_whole"):format(interpolation, dtype, count)
+  add(field .. "aimed", name, "quads", cell, count, taps, true)
+  add(field .. "folded", name .. "_folded", "quads", cell, count, taps, false)
+  add(field .. "row", name .. "_row", "quad_row", cell, count, taps)
+end
+
 --- Single channels serve any layout and strides, so every problem gets those too.
 ---@param add AddStage
 ---@param warp Warp
-local function add_problem(add, warp)
+---@param has_quads boolean
+local function add_problem(add, warp, has_quads)
   local yuv, src, dst = warp.format ~= "plain", warp.src, warp.dst
   local packed = yuv and 2 or src.layout == "nhwc" and src.channels <= 4 and src.channels or 1
   local out_packed = dst.layout == "nhwc" and dst.channels <= 4 and dst.channels or 1
@@ -185,6 +207,9 @@ local function add_problem(add, warp)
     add("colour", "to_rgb", "colour")
   elseif src.dtype == dst.dtype and packed == out_packed then
     add_fused(add, warp.interpolation, src.dtype, packed)
+    if has_quads and packed >= 3 and CELLS[src.dtype] ~= "byte" then
+      add_quads(add, warp.interpolation, src.dtype, packed)
+    end
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
     local from, to = "WEFT_" .. src.dtype:upper(), "WEFT_" .. dst.dtype:upper()
     add(
@@ -236,7 +261,7 @@ function stages.define(target, symbol, warp)
   add("uncover", "add_rim", "uncover")
   add("blend", "blend_rows", "blend", 4)
   if warp then
-    add_problem(add, warp)
+    add_problem(add, warp, target.vector > 0)
   else
     for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
       add_sampling(add, interpolation, { "f32", "f16", "byte" }, { 1, 2, 3, 4 })
@@ -245,8 +270,11 @@ function stages.define(target, symbol, warp)
       add_stores(add, dtype, { 1, 2, 3, 4 })
       for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
         add_deep(add, interpolation, dtype)
+        for count = 3, target.vector > 0 and CELLS[dtype] ~= "byte" and 4 or 0 do
+          add_quads(add, interpolation, dtype, count)
+        end
       end
-      for _, count in ipairs(dtype == "u8" and { 1, 3, 4 } or { 1 }) do
+      for _, count in ipairs(CELLS[dtype] == "byte" and { 1, 3, 4 } or { 1 }) do
         add_fused(add, "linear", dtype, count)
         add_fused(add, "nearest", dtype, count)
       end

@@ -11,6 +11,9 @@
 enum {
   WEFT_SPAN = 1024,
   WEFT_GRAIN = 16,
+  WEFT_TILE_WIDTH = 128,
+  WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH,
+  WEFT_ROOM = WEFT_SPAN + 3 * WEFT_GRAIN, /* arrays a page apart would share cache sets */
   WEFT_SLOTS = 4,      /* channels at a time */
   WEFT_MOST_TAPS = 4,  /* on an axis */
   WEFT_ALL_TAPS = 15,  /* a bit for each */
@@ -43,15 +46,15 @@ typedef struct weft_frame {
 
 /* Positions on one axis. */
 typedef struct weft_taps {
-  _Alignas(64) int32_t whole[WEFT_SPAN];
-  float part[WEFT_SPAN];
-  int32_t outside[WEFT_SPAN];                 /* bit k: tap k takes the value */
-  int32_t offsets[WEFT_MOST_TAPS][WEFT_SPAN]; /* in bytes, after folding */
+  _Alignas(64) int32_t whole[WEFT_ROOM];
+  float part[WEFT_ROOM];
+  int32_t outside[WEFT_ROOM];                 /* bit k: tap k takes the value */
+  int32_t offsets[WEFT_MOST_TAPS][WEFT_ROOM]; /* in bytes, after folding */
   int patch_rows;
   bool split; /* whether a near row needs two windows */
 } weft_taps;
 
-typedef float weft_samples[WEFT_SPAN];
+typedef float weft_samples[WEFT_ROOM];
 
 /* Neighbouring channels of a source plane. */
 typedef struct weft_read {
@@ -123,6 +126,13 @@ typedef struct weft_filter_stages {
   weft_sample_fn *packed_row[WEFT_SLOTS], *near_row[WEFT_SLOTS], *folded_row;
 } weft_filter_stages;
 
+/* These take whole pixels of three or four floats, all scaled alike, to the same type. The row stage
+ * leaves them side by side too. */
+typedef struct weft_quad_stages {
+  weft_fused_fn *aimed, *folded;
+  weft_sample_fn *row;
+} weft_quad_stages;
+
 /* A stock table is full. Others hold what their one problem needs. */
 struct weft_warp_stages {
   /* A near row reads `window` bytes for each `window_lanes` pixels, and shuffles. Some
@@ -139,6 +149,7 @@ struct weft_warp_stages {
     /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike.
      */
     weft_fused_fn *deep[WEFT_U8 + 1];
+    weft_quad_stages quads[WEFT_CELL_BYTE][2]; /* by channels less three */
   } by_interpolation[3];
   weft_blend_fn *blend;
   weft_colour_fn *colour;
@@ -147,8 +158,9 @@ struct weft_warp_stages {
   weft_fused_fn *converts; /* to one problem's own type, channels and layout */
 };
 
-/* Keys' cubic with a = -0.75, at a distance `t` below 1, and at 1 + `t`. */
-#define WEFT_CUBIC_NEAR(t) ((1.25F * (t)-2.25F) * (t) * (t) + 1.0F)
-#define WEFT_CUBIC_FAR(t) (((-0.75F * (t) + 1.5F) * (t)-0.75F) * (t))
+/* Keys' cubic with a = -0.75, for the inner and outer tap on one side. `share` is the linear filter's
+ * weight on that side, and `both` its product with the other side's. */
+#define WEFT_CUBIC_NEAR(both, share) ((both) * (1.25F * (share)-0.25F) + (share))
+#define WEFT_CUBIC_FAR(both, share) (-0.75F * (both) * (share))
 
 #endif

@@ -13,7 +13,7 @@ extern "C" {
 #define WEFT_MAX_SIDE (1 << 28)
 
 /* A run keeps its scratch on the stack, within this many bytes. */
-#define WEFT_WARP_STACK (184 << 10)
+#define WEFT_WARP_STACK (192 << 10)
 
 typedef enum weft_interpolation { WEFT_LINEAR, WEFT_NEAREST, WEFT_CUBIC } weft_interpolation;
 
