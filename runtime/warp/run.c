@@ -24,6 +24,17 @@ static bool all_finite(const float *matrix) {
   return finite;
 }
 
+/* A reduction seldom uses a filtered row twice. Unless those rows are cheap, because taps come from
+ * a wide window or outputs land on whole rows, one pass over tiles does less. */
+static bool rows_repay(const weft_job *job, const float *m) {
+  const weft_warp *warp = &job->run->warp;
+  const float step = fabsf(m[4] / m[8]), origin = m[5] / m[8];
+  const bool gathers = job->quads || (job->together >= 3 && job->stages->window <= 32 &&
+                                      warp->src.dtype == warp->dst.dtype && job->layer_count == 1);
+  return !gathers || job->taps == 4 || step < 1.5F || step > 5 ||
+         (step == (float)(int)step && fabsf(origin) < 0x1p24F && origin == (float)(int)origin);
+}
+
 static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom) {
   const weft_warp *warp = &job->run->warp;
   const weft_rect window = job->run->args.window;
@@ -31,7 +42,7 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
     if (!transparent)
       weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
-  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && !job->deep && all_finite(m)) {
+  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && !job->deep && all_finite(m) && rows_repay(job, m)) {
     weft_warp_separable(job, top, bottom);
   } else {
     weft_warp_tiles(job, top, bottom);
