@@ -7,7 +7,6 @@ set_target_properties(_weft PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINAR
 
 if(SKBUILD)
   install(TARGETS _weft DESTINATION weft COMPONENT python)
-  install(TARGETS weft_generator DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT python)
 else()
   # With these beside it, PYTHONPATH=<build>/python imports the module from the build folder.
   file(GLOB package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" weft/*.py weft/*.pyi)

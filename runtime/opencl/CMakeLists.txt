@@ -1,3 +1,5 @@
+weft_build_on_demand()
+
 # It finds OpenCL at run time, so it builds anywhere.
 find_package(Threads REQUIRED)
 
@@ -22,6 +24,15 @@ target_include_directories(weft_opencl_core PRIVATE .)
 target_link_libraries(weft_opencl_core PUBLIC weft_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(weft_opencl STATIC $<TARGET_OBJECTS:weft_opencl_core>)
-add_library(Weft::opencl ALIAS weft_opencl)
-set_target_properties(weft_opencl PROPERTIES EXPORT_NAME opencl)
 target_link_libraries(weft_opencl PUBLIC weft Threads::Threads ${CMAKE_DL_LIBS})
+weft_publish(weft_opencl opencl)
+
+if(WEFT_SHARED)
+  # The shared runtime hides its internals, so this has a hidden copy of those that it calls.
+  add_library(weft_opencl_shared SHARED $<TARGET_OBJECTS:weft_opencl_core>)
+  target_link_libraries(weft_opencl_shared PUBLIC weft_shared
+                                           PRIVATE weft_core Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(weft_opencl_shared PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(weft_opencl_shared PROPERTIES OUTPUT_NAME weft_opencl INSTALL_RPATH $ORIGIN)
+  weft_publish(weft_opencl_shared opencl_shared)
+endif()

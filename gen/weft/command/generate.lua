@@ -67,7 +67,7 @@ end
 
 ---@param options GenerateOptions
 function generate.stock(options)
-  local kernel = { name = "stock", symbol = "wk_stock", tier = "stock", numbers = {} }
+  local kernel = { name = "stock", symbol = "weft_stock", tier = "stock", numbers = {} }
   local lib = { name = "stock", functions = {}, kernels = { kernel }, by_signature = {} }
   files.replace(options.output, sources.of(lib, generate.chosen(options.target)))
 end
