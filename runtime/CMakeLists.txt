@@ -12,13 +12,12 @@ if(WEFT_OPENMP AND OpenMP_C_FOUND)
   target_link_libraries(weft_core_objects PRIVATE OpenMP::OpenMP_C)
 endif()
 
-# Code that runs for each tile is compiled for speed, and the rest for size.
+# Cold code is compiled for size. The planner is not cold: -Os would double its time.
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   set(optimised "$<NOT:$<CONFIG:Debug,MinSizeRel,None>>")
-  target_compile_options(weft_core_objects PRIVATE -ffunction-sections -fdata-sections $<${optimised}:-Os>)
-  set_source_files_properties(
-    nest.c plan.c warp/frame.c warp/output.c warp/run.c warp/separable.c warp/tiles.c
-    PROPERTIES COMPILE_OPTIONS $<${optimised}:-O2>)
+  target_compile_options(weft_core_objects PRIVATE -ffunction-sections -fdata-sections $<${optimised}:-O2>)
+  list(FILTER sources INCLUDE REGEX "/(graph/[a-z_]+|compose|dtype|error|record|signature|check|matrix)\\.c$")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<${optimised}:-Os>)
 endif()
 
 # Both sets of stock kernels share the portable code, each under its own table.

@@ -6,6 +6,7 @@ local files = require("weft.files")
 local load = require("weft.input.load")
 local opencl = require("weft.gpu.opencl")
 local sources = require("weft.emit.sources")
+local standalone = require("weft.emit.standalone")
 local targets = require("weft.target.all")
 local text = require("weft.text")
 
@@ -16,6 +17,7 @@ local GPU_SOURCES = { cuda = cuda.sources, opencl = opencl.sources }
 ---@class GenerateOptions: InputOptions
 ---@field output string
 ---@field target string[]
+---@field standalone? boolean
 
 --- Portable C is always there, for CPUs that have none of the others.
 ---@param names string[]
@@ -34,6 +36,10 @@ end
 ---@param options GenerateOptions
 function generate.gen(options)
   local lib, isas, sets = load.library(options), {}, {}
+  if options.standalone then
+    files.replace(options.output, standalone.of(lib, options.target))
+    return
+  end
   for _, name in ipairs(options.target) do
     if GPU_SOURCES[name] then
       local contents, notes = GPU_SOURCES[name](lib)

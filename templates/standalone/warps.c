@@ -1,0 +1,4 @@
+static const weft_family warp_kernels[] = {
+    ${rows}
+    {0},
+};
