@@ -1,25 +1,34 @@
-"""Weft inside someone else's build."""
+"""Weft's source inside someone else's build."""
 
+import json
+import platform
 import shutil
 
 import pytest
-from harness import ROOT, run, write
+from harness import ROOT, run, slow, write
+from products import (
+    ANSWER,
+    GENERATOR,
+    SUBDIRECTORY,
+    build,
+    configure,
+    symbols,
+    write_app,
+    write_project,
+)
 
 INCLUDE = ROOT / "runtime/include"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", f"-I{INCLUDE}"]
 # Only generated C includes these.
-FOR_KERNELS = {"kernel.h", "cpu.h"}
+FOR_KERNELS = {"kernel.h", "cpu.h", "stages.h"}
 
-PROJECT = f"""
-cmake_minimum_required(VERSION 3.22)
-project(App C)
-add_subdirectory("{ROOT}" weft EXCLUDE_FROM_ALL)
-weft_add_kernels(my-kernels INPUT "the kernels.lua")
+FOLLOWER = f"""{SUBDIRECTORY}
+weft_add_kernels(my-kernels INPUT "the kernels.lua" NO_STOCK ISA portable)
 add_executable(app app.c)
 target_link_libraries(app PRIVATE my-kernels)
 """
 
-APP = """
+FOLLOWER_APP = """
 #include "my_kernels.h"
 #include <stdio.h>
 
@@ -43,14 +52,59 @@ def test_a_header_compiles_alone(header, tmp_path):
 
 
 def test_a_library_follows_its_manifest(tmp_path):
-    project, build = tmp_path / "my app", tmp_path / "my build"
-    write(project / "CMakeLists.txt", PROJECT)
-    write(project / "app.c", APP)
-    manifest = project / "the kernels.lua"
-    run("cmake", "-S", project, "-B", build, "-GNinja", f"-DWEFT_GENERATOR={shutil.which('weft')}")
+    project = tmp_path / "my app"
+    write_project(project, FOLLOWER)
+    write(project / "app.c", FOLLOWER_APP)
+    configure(project, f"-DWEFT_GENERATOR={GENERATOR}", "-DCMAKE_BUILD_TYPE=None")
     for times in 2, 3:
         entry = f'tile {{ dtype = "u8", shape = {{ 2 }}, repeats = {{ {times} }} }}'
-        write(manifest, f'return {{ ["repeat"] = {entry} }}')
-        run("cmake", "--build", build)
-        assert run(build / "app") == "ab" * times + "\n"
-    assert "no work to do" in run("cmake", "--build", build)
+        write(project / "the kernels.lua", f'return {{ ["repeat"] = {entry} }}')
+        run("cmake", "--build", project / "out")
+        assert run(project / "out/app") == "ab" * times + "\n"
+    assert "no work to do" in run("cmake", "--build", project / "out")
+    assert not list(project.glob("out/**/stock*.c"))
+    assert "weft_plan_move" not in symbols(project / "out/app")
+
+
+def test_nothing_leaks_into_the_parent(tmp_path):
+    write_app(tmp_path, SUBDIRECTORY)
+    configure(tmp_path, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    commands = json.loads((tmp_path / "out/compile_commands.json").read_text())
+    (command,) = (entry["command"] for entry in commands if entry["file"].endswith("app.c"))
+    assert {word[:2] for word in command.split() if word[0] == "-"} == {"-I", "-o", "-c"}
+
+    cache = (tmp_path / "out/CMakeCache.txt").read_text()
+    assert "\nCMAKE_BUILD_TYPE:STRING=\n" in cache
+    for name in "LUA_", "CPACK_", "CMAKE_INSTALL_LIBDIR", "CMAKE_PROJECT_VERSION", "BUILD_TESTING":
+        assert "\n" + name not in cache
+    run("cmake", "--install", tmp_path / "out", "--prefix", tmp_path / "prefix")
+    assert not (tmp_path / "prefix").exists()
+
+
+@slow
+def test_the_main_job_runs_from_fetch_content(tmp_path):
+    fetch = f"""include(FetchContent)
+        FetchContent_Declare(Weft GIT_REPOSITORY "{ROOT.as_uri()}" GIT_TAG {{}})
+        FetchContent_MakeAvailable(Weft)"""
+    write_app(tmp_path, fetch.format(run("git", "-C", ROOT, "rev-parse", "HEAD").strip()))
+    assert run(build(tmp_path) / "app") == ANSWER
+
+
+@slow
+@pytest.mark.skipif(
+    platform.machine() == "aarch64" or not shutil.which("qemu-aarch64"), reason="it needs qemu-user"
+)
+def test_a_cross_build_needs_only_a_toolchain_file(tmp_path):
+    toolchain = ["--toolchain", ROOT / "cmake/aarch64.cmake"]
+    qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+    sdk = {"CC": "aarch64-linux-gnu-gcc", "CFLAGS": "-march=armv8-a"}
+    write_app(tmp_path / "source", SUBDIRECTORY)
+    out = build(tmp_path / "source", *toolchain, "-DWEFT_INSTALL=ON", env=sdk)
+    assert run(*qemu, out / "app") == ANSWER
+
+    # The package that this installs has no command, so the next build finds the one on PATH.
+    run("cmake", "--install", out, "--prefix", tmp_path / "sysroot")
+    write_app(tmp_path / "package", "find_package(Weft REQUIRED)")
+    (config,) = tmp_path.glob("sysroot/**/WeftConfig.cmake")
+    out = build(tmp_path / "package", *toolchain, f"-DWeft_DIR={config.parent}")
+    assert run(*qemu, out / "app") == ANSWER

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import weft
 from harness import ROOT, TRANSPOSE, assert_same_bits, contents, noise, refusal, run, slow, write
+from products import symbols
 
 STRICT = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 MOST_BYTES = 8 << 10
@@ -70,10 +71,6 @@ def manifest(**entries):
 def generate(folder, text, *options, name="board"):
     run("weft", "gen", write(folder / f"{name}.lua", text), "--standalone", *options, "-o", folder)
     return folder / f"{name}.c"
-
-
-def symbols(binary, *options):
-    return set(run("nm", "--format=just-symbols", *options, binary).split())
 
 
 def load(source, *flags):

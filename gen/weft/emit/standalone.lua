@@ -30,7 +30,13 @@ local HEADERS = {
   "internal/plan.h",
   "internal/warp/warp.h",
 }
-local DRIVER = { "internal/error.c", "internal/dtype.c", "internal/tensor.c", "internal/signature.c", "internal/plan.c" }
+local DRIVER = {
+  "internal/error.c",
+  "internal/dtype.c",
+  "internal/tensor.c",
+  "internal/signature.c",
+  "internal/plan.c",
+}
 
 ---@param warps boolean
 ---@return Declaration[]
@@ -113,9 +119,7 @@ local function print_target(target, moves, warps)
       define(kernel, "const weft_warp_stages", "_stages")
     )
   end
-  parts[#parts + 1] = #warps > 0
-      and text.template("standalone/warps.c", { rows = patterns })
-    or nil
+  parts[#parts + 1] = #warps > 0 and text.template("standalone/warps.c", { rows = patterns }) or nil
   return (table.concat(parts, "\n\n"):gsub("^\n+", ""))
 end
 
@@ -128,7 +132,10 @@ local function print_targets(chosen, moves, warps)
   for i, target in ipairs(chosen) do
     local condition = ENABLED_BY[target.name]
     if condition then
-      table.insert(lines, ("#%s %s && %s"):format(i == 1 and "if" or "elif", target.guard, condition))
+      table.insert(
+        lines,
+        ("#%s %s && %s"):format(i == 1 and "if" or "elif", target.guard, condition)
+      )
     elseif i > 1 then
       table.insert(lines, "#else")
     end
@@ -167,7 +174,8 @@ function standalone.of(lib, names)
   local runtime, taken, printed = read_runtime(#warps > 0), {}, functions.print(lib)
   check_names(lib, runtime)
   local status = excerpt.needed(runtime, "weft_status", taken)
-  local warp_args = excerpt.needed(runtime, #warps > 0 and "weft_warp_args WEFT_WARP_STACK" or "", taken)
+  local warp_args =
+    excerpt.needed(runtime, #warps > 0 and "weft_warp_args WEFT_WARP_STACK" or "", taken)
   local holes = {
     version = host.version,
     library = lib.name,
@@ -183,8 +191,10 @@ function standalone.of(lib, names)
   holes.runtime = excerpt.needed(runtime, holes.kernels .. holes.functions, taken)
   local contents = {}
   for _, suffix in ipairs({ ".c", ".h" }) do
-    contents[lib.name .. suffix] =
-      text.template("standalone/library" .. suffix, holes):gsub("\n\n\n+", "\n\n"):gsub("\n*$", "\n", 1)
+    contents[lib.name .. suffix] = text
+      .template("standalone/library" .. suffix, holes)
+      :gsub("\n\n\n+", "\n\n")
+      :gsub("\n*$", "\n", 1)
   end
   return contents
 end

@@ -28,7 +28,11 @@ end
 ---@param code string some whole lines
 ---@return boolean
 local function is_complete(code)
-  if code:find("/*", 1, true) or code:find("\\\n$") or count(code, "#if") > count(code, "#endif") then
+  if
+    code:find("/*", 1, true)
+    or code:find("\\\n$")
+    or count(code, "#if") > count(code, "#endif")
+  then
     return false
   elseif code:find("^%s*#") or code:find("^%s*WEFT_DEFINE_") then
     return true
@@ -78,7 +82,10 @@ local function declarations_in(source)
     if line == "\n" and not code:find("%S") then
       pending = ""
     elseif is_complete(code) then
-      table.insert(declarations, { text = as_private(pending), code = code, names = names_in(code) })
+      table.insert(
+        declarations,
+        { text = as_private(pending), code = code, names = names_in(code) }
+      )
       pending = ""
     end
   end
