@@ -26,7 +26,7 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   add_compile_options(-Wall -Wextra -Wshadow)
 endif()
 
-if(WEFT_INSTALL)
+if(WEFT_INSTALL OR WEFT_ONNXRUNTIME OR WEFT_OPENCV)
   include(GNUInstallDirs)
 endif()
 include(cmake/Libraries.cmake)

@@ -17,20 +17,16 @@ if(NOT is_5_4 OR NOT WEFT_LUA_LIBRARY)
   message(FATAL_ERROR "The generator needs Lua 5.4. ${hint}")
 endif()
 
-# Everything that the command reads at run time goes inside it.
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     weft/*.lua ../templates/* ../runtime/include/*.h ../bindings/onnx/*.py)
 set(paths "")
 set(listing "")
+
+# Everything that the command reads at run time goes inside it.
+file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     weft/*.lua host/trial.[ch] host/trial_*.c host/warp_reference.[ch] ../templates/*
+     ../runtime/*.[ch] ../bindings/onnx/*.py)
 foreach(name IN LISTS names)
   list(APPEND paths "${PROJECT_SOURCE_DIR}/${name}")
   string(APPEND listing "${name}=${PROJECT_SOURCE_DIR}/${name}\n")
-endforeach()
-# Standalone libraries take the warp driver from these.
-file(GLOB names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/runtime" ../runtime/*.[ch] ../runtime/warp/*.[ch])
-foreach(name IN LISTS names)
-  list(APPEND paths "${PROJECT_SOURCE_DIR}/runtime/${name}")
-  string(APPEND listing "internal/${name}=${PROJECT_SOURCE_DIR}/runtime/${name}\n")
 endforeach()
 foreach(module argparse dkjson)
   find_file(WEFT_LUA_${module} ${module}.lua PATHS /usr/local /usr ${CMAKE_PREFIX_PATH}

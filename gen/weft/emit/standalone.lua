@@ -24,18 +24,18 @@ local HEADERS = {
   "runtime/include/weft/cpu.h",
   "runtime/include/weft/kernel.h",
   "runtime/include/weft/stages.h",
-  "internal/base.h",
-  "internal/move.h",
-  "internal/schedule.h",
-  "internal/plan.h",
-  "internal/warp/warp.h",
+  "runtime/base.h",
+  "runtime/move.h",
+  "runtime/schedule.h",
+  "runtime/plan.h",
+  "runtime/warp/warp.h",
 }
 local DRIVER = {
-  "internal/error.c",
-  "internal/dtype.c",
-  "internal/tensor.c",
-  "internal/signature.c",
-  "internal/plan.c",
+  "runtime/error.c",
+  "runtime/dtype.c",
+  "runtime/tensor.c",
+  "runtime/signature.c",
+  "runtime/plan.c",
 }
 
 ---@param warps boolean
@@ -46,7 +46,7 @@ local function read_runtime(warps)
   end
   local paths = table.move(DRIVER, 1, #DRIVER, #HEADERS + 1, { table.unpack(HEADERS) })
   for _, path in ipairs(text.sorted_keys(host.resources)) do
-    paths[#paths + 1] = path:match("^internal/warp/.*%.c$")
+    paths[#paths + 1] = path:match("^runtime/warp/.*%.c$")
   end
   return excerpt.read(paths, host.resources["templates/standalone/overrides.c"])
 end
@@ -161,7 +161,7 @@ local function check_names(lib, runtime)
   for _, fn in ipairs(lib.functions) do
     local symbol = ("weft_%s_%s"):format(lib.name, fn.name)
     if used[symbol] then
-      fail.with("%s: Weft uses the name %s; rename the entry or the library", fn.spec.where, symbol)
+      fail.with("%s: the name %s is one that Weft uses; rename the entry or the library", fn.spec.where, symbol)
     end
   end
 end
