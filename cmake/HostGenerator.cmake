@@ -3,7 +3,8 @@ include(ExternalProject)
 
 set(folder "${PROJECT_BINARY_DIR}/host")
 # An SDK's script may have pointed all of these at the target.
-set(on_host "${CMAKE_COMMAND}" -E env --unset=CMAKE_TOOLCHAIN_FILE --unset=CMAKE_PREFIX_PATH)
+set(on_host "${CMAKE_COMMAND}" -E env --unset=CMAKE_TOOLCHAIN_FILE --unset=CMAKE_PREFIX_PATH
+            --unset=MAKEFLAGS)
 foreach(variable CC CFLAGS LDFLAGS)
   list(APPEND on_host "${variable}=$ENV{${variable}_FOR_BUILD}")
 endforeach()
