@@ -58,6 +58,13 @@ def lib(prefix):
     return next(prefix.glob("**/libweft.a")).parent
 
 
+@pytest.fixture(scope="module")
+def whole_api(lib):
+    """A flag that links every public function, and so all that any of them needs."""
+    names = sorted(symbols(lib / "libweft.so", "--dynamic", "--defined-only"))
+    return ",-u,".join(["-Wl", *names])
+
+
 def test_the_deb_asks_for_what_it_links(deb, prefix, lib):
     depends = run("dpkg-deb", "--field", deb, "Depends")
     linked = needed_libraries(prefix / "bin/weft") | needed_libraries(lib / "libweft.so")
@@ -97,12 +104,12 @@ def test_the_main_job_runs_from_the_deb(options, language, stock, prefix, tmp_pa
     assert bool({"weft_stock_avx2", "weft_stock_neon"} & linked) == (stock == "all")
 
 
-def test_each_runtime_links_through_cmake(prefix, tmp_path):
+def test_each_runtime_links_through_cmake(prefix, whole_api, tmp_path):
     names = "weft shared portable opencl opencl_shared"
     lines = f"""find_package(Weft {VERSION} REQUIRED)
         foreach(name {names})
           add_executable(${{name}} planner.c)
-          target_link_libraries(${{name}} PRIVATE Weft::${{name}})
+          target_link_libraries(${{name}} PRIVATE Weft::${{name}} {whole_api})
         endforeach()
         target_compile_definitions(opencl PRIVATE DEVICES)
         target_compile_definitions(opencl_shared PRIVATE DEVICES)"""
@@ -118,14 +125,14 @@ def test_each_runtime_links_through_cmake(prefix, tmp_path):
     ("package", "static"),
     [("weft", False), ("weft", True), ("weft_portable", False), ("weft_opencl", False)],
 )
-def test_pkg_config_gives_the_flags(package, static, lib, tmp_path):
+def test_pkg_config_gives_the_flags(package, static, lib, whole_api, tmp_path):
     env = {"PKG_CONFIG_PATH": str(lib / "pkgconfig"), "LD_LIBRARY_PATH": str(lib)}
     assert run("pkg-config", "--modversion", package, env=env).strip() == VERSION
     flags = run(
         "pkg-config", "--cflags", "--libs", *["--static"] * static, package, env=env
     ).split()
     flags += ["-static"] * static + ["-DDEVICES"] * (package == "weft_opencl")
-    run("cc", write(tmp_path / "planner.c", PLANNER), *flags, "-o", tmp_path / "planner")
+    run("cc", write(tmp_path / "planner.c", PLANNER), whole_api, *flags, "-o", tmp_path / "planner")
     assert run(tmp_path / "planner", env=env | {"WEFT_ISA": "portable"}) == "portable"
 
 

@@ -185,7 +185,7 @@ def test_every_kind_of_warp_compiles(compiler, tmp_path):
     [
         (manifest(open=TRANSPOSE.replace("24", '"?"')), [], 'entry open has a "?"'),
         (manifest(only=TRANSPOSE), ["--target", "cuda"], "does not take --target cuda"),
-        (WARPS.replace("any", "value"), ["--name", "put"], "weft_put_value is one that Weft uses"),
+        (WARPS.replace("any", "job"), ["--name", "start"], "weft_start_job is one that Weft uses"),
     ],
 )
 def test_a_refusal_writes_nothing(text, options, message, tmp_path):

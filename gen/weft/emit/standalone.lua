@@ -161,7 +161,11 @@ local function check_names(lib, runtime)
   for _, fn in ipairs(lib.functions) do
     local symbol = ("weft_%s_%s"):format(lib.name, fn.name)
     if used[symbol] then
-      fail.with("%s: the name %s is one that Weft uses; rename the entry or the library", fn.spec.where, symbol)
+      fail.with(
+        "%s: the name %s is one that Weft uses; rename the entry or the library",
+        fn.spec.where,
+        symbol
+      )
     end
   end
 end
