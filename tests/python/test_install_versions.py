@@ -55,9 +55,6 @@ def test_python_refuses_it(sources, tmp_path):
         weft.load(tmp_path / "old.so")
 
 
-@pytest.mark.xfail(
-    strict=True, reason="templates/target.c names only the version that generated it"
-)
 def test_the_compiler_refuses_it(sources, tmp_path):
     source = tmp_path / "camera_portable.c"
     old = re.sub(r"(WEFT_ABI [!=]= )\d+", r"\g<1>0", source.read_text()).replace(VERSION, "0.0.7")
