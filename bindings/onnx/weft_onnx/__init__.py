@@ -1,4 +1,7 @@
-"""Turns an ONNX model into a Weft manifest. `report.import_model` runs the passes in order."""
+"""Turns an ONNX model into a Weft manifest, or into a model with custom nodes.
+
+`report` and `rewrite` each run the passes in order.
+"""
 
 
 class ModelError(Exception):

@@ -8,9 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import helper, numpy_helper
-from onnx.reference import ReferenceEvaluator
 
 from .ir import (
     Array,
@@ -46,10 +44,10 @@ def is_small(shape: Shape | None) -> bool:
     return is_fixed(shape) and _count(shape) <= MAX_FOLDED
 
 
-def outputs(proto: onnx.NodeProto, node: Node, opsets: dict[str, int]) -> list[Value]:
+def outputs(node: Node, opsets: dict[str, int]) -> list[Value]:
     """What `node` makes. If its inputs do not suit it, this sets its `fault`."""
     # Plain names keep a model's own text, which may not be UTF-8, out of the libraries.
-    alone = onnx.NodeProto()
+    proto, alone = node.proto, onnx.NodeProto()
     alone.CopyFrom(proto)
     alone.name = ""
     alone.domain = "" if proto.domain == "ai.onnx" else proto.domain
@@ -121,6 +119,8 @@ def _ask_onnxruntime(
     imports: list[onnx.OperatorSetIdProto],
 ) -> dict[str, onnx.TypeProto]:
     """ONNX Runtime also knows its own operators, and those that are defined as functions."""
+    import onnxruntime  # most models start sooner without it
+
     graph = helper.make_graph(
         [alone],
         "alone",
@@ -202,6 +202,8 @@ def _fold(
     }
     known = [data for data in feeds.values() if data is not None]
     if len(known) == len(feeds):
+        from onnx.reference import ReferenceEvaluator  # slow to load, and often not needed
+
         dtype = object if any(data.dtype == object for data in known) else None
         with suppress(Exception):  # the reference lacks some operators; their outputs stay unknown
             results = ReferenceEvaluator(alone, opsets=opsets).run(None, feeds)

@@ -1,24 +1,54 @@
-"""Gathers connected moves of fixed size into groups, each of which can run as one call."""
+"""Gathers connected moves into groups, each of which can run as one call."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .ir import Graph, Node, Value
-from .operators import Move
+from .operators import TRANSLATORS, Move, NoKernel, sources, translate
+from .quantised import skip_conversions
 
 Readers = dict[Value, list[Node | None]]
+Joins = Callable[[Move], bool]
 
 
 @dataclass
 class Group:
+    graph: Graph
     moves: list[Move]
     inputs: list[Value]
     outputs: list[Value]
 
 
-def group(graph: Graph, moves: list[Move]) -> list[Group]:
-    """Every move that moves something is in one group. Views that help none are left out."""
+def gather(graph: Graph, joins: Joins, refusals: dict[Node, NoKernel]) -> Iterator[Group]:
+    """The groups of a graph and its subgraphs. Nodes that can be in none go to `refusals`."""
+    skip_conversions(graph)
     readers = graph.readers()
-    joinable = {move.node: move for move in moves if move.is_fixed}
+
+    def is_argument(value: Value) -> bool:
+        return all(
+            reader and reader.op in TRANSLATORS and value not in sources(reader)
+            for reader in readers.get(value, [None])
+        )
+
+    moves = []
+    for node in graph.nodes:
+        if node.op in TRANSLATORS and all(map(is_argument, node.outputs)):
+            refusals[node] = NoKernel("free", "it only computes sizes")
+        elif node.op in TRANSLATORS:
+            try:
+                moves.append(translate(node))
+            except NoKernel as refusal:
+                refusals[node] = refusal
+    yield from _group(graph, moves, joins, readers)
+    for node in graph.nodes:
+        for body in node.bodies:
+            if body.runs:
+                yield from gather(body, joins, refusals)
+
+
+def _group(graph: Graph, moves: list[Move], joins: Joins, readers: Readers) -> list[Group]:
+    """Every move that moves something is in one group. Views that help none are left out."""
+    joinable = {move.node: move for move in moves if joins(move)}
     while True:
         sets = [[joinable[node] for node in nodes] for nodes in _join(graph, joinable, readers)]
         idle = [move for members in sets for move in _idle_views(members, readers)]
@@ -26,10 +56,10 @@ def group(graph: Graph, moves: list[Move]) -> list[Group]:
             break
         for move in idle:
             del joinable[move.node]
-    sets += [[move] for move in moves if not move.is_fixed and not move.is_view]
+    sets += [[move] for move in moves if not joins(move) and not move.is_view]
     order = {move: k for k, move in enumerate(moves)}
     sets.sort(key=lambda members: order[members[0]])
-    return [_with_ends(members, readers) for members in sets]
+    return [_with_ends(graph, members, readers) for members in sets]
 
 
 def _join(graph: Graph, joinable: dict[Node, Move], readers: Readers) -> list[list[Node]]:
@@ -85,9 +115,9 @@ def _idle_views(members: list[Move], readers: Readers) -> list[Move]:
     return [move for move in members if move.is_view and is_idle(move)]
 
 
-def _with_ends(members: list[Move], readers: Readers) -> Group:
+def _with_ends(graph: Graph, members: list[Move], readers: Readers) -> Group:
     nodes = {move.node for move in members}
     made = dict.fromkeys(value for move in members for value in move.node.outputs)
     inputs = dict.fromkeys(value for move in members for value in move.sources if value not in made)
     outputs = [value for value in made if not nodes.issuperset(readers.get(value, [None]))]
-    return Group(members, list(inputs), outputs)
+    return Group(graph, members, list(inputs), outputs)

@@ -1,9 +1,7 @@
 """Walks a model once, subgraphs included, and carries shapes and constants forward."""
 
 from collections import ChainMap
-from collections.abc import Iterator
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import onnx
@@ -11,6 +9,7 @@ from onnx import helper, numpy_helper
 
 from . import ModelError, evaluate
 from .ir import Graph, Node, Origin, Size, Value, from_type, new_symbol, printable
+from .protos import in_order, subgraphs
 
 Scope = ChainMap[str, Value]
 
@@ -19,34 +18,6 @@ def infer(model: onnx.ModelProto, inputs: dict[str, Value], folder: Path) -> Gra
     """`folder` is where the model's external data lies."""
     opsets = {"" if o.domain == "ai.onnx" else o.domain: o.version for o in model.opset_import}
     return _Walk(opsets, folder).graph(model.graph, ChainMap(inputs))
-
-
-def _subgraphs(node: onnx.NodeProto) -> dict[str, onnx.GraphProto]:
-    return {attribute.name: attribute.g for attribute in node.attribute if attribute.HasField("g")}
-
-
-def _outer_names(node: onnx.NodeProto) -> Iterator[str]:
-    yield from filter(None, node.input)
-    for body in _subgraphs(node).values():
-        own = {item.name for item in body.input} | {item.name for item in body.initializer}
-        own.update(name for inner in body.node for name in inner.output)
-        used = [name for inner in body.node for name in _outer_names(inner)]
-        yield from (name for name in used + [o.name for o in body.output] if name not in own)
-
-
-def _in_order(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
-    """ONNX asks for sorted nodes, but ONNX Runtime does not, so some exporters do not sort."""
-    maker = {name: k for k, node in enumerate(graph.node) for name in node.output}
-    needs = {
-        k: [maker[name] for name in _outer_names(node) if name in maker]
-        for k, node in enumerate(graph.node)
-    }
-    if all(earlier < k for k in needs for earlier in needs[k]):
-        return list(graph.node)
-    try:
-        return [graph.node[k] for k in TopologicalSorter(needs).static_order()]
-    except CycleError as error:
-        raise ModelError("the model is damaged: its nodes form a cycle") from error
 
 
 def _look_up(scope: Scope, name: str) -> Value:
@@ -78,7 +49,7 @@ class _Walk:
             scope[name] = Value(printable(name), dtype, tuple(sparse.dims), Origin.CONSTANTS)
         declared = {info.name: info.type for info in (*proto.value_info, *proto.output)}
         nodes = []
-        for item in _in_order(proto):
+        for item in in_order(proto):
             node = self.node(item, scope)
             for name, value in zip(item.output, node.outputs, strict=False):
                 value.name, scope[name] = printable(name), value
@@ -87,7 +58,7 @@ class _Walk:
                     stored = from_type(declared[name], {})
                     value.dtype, value.shape = value.dtype or stored.dtype, stored.shape
             nodes.append(node)
-        return Graph(nodes, [_look_up(scope, output.name) for output in proto.output])
+        return Graph(proto, nodes, [_look_up(scope, output.name) for output in proto.output])
 
     def stored(self, name: str, tensor: onnx.TensorProto) -> Value:
         value = Value(printable(name), tensor.data_type, tuple(tensor.dims), Origin.CONSTANTS)
@@ -108,16 +79,16 @@ class _Walk:
         except ValueError as error:
             raise ModelError(f"the model is damaged: node {name}: {error}") from error
         inputs = [_look_up(scope, item) if item else None for item in proto.input]
-        node = Node(name, domain + printable(proto.op_type), attributes, inputs)
+        node = Node(proto, name, domain + printable(proto.op_type), attributes, inputs)
 
         if not proto.output:
             raise ModelError(f"the model is damaged: node {name} has no output")
 
-        bodies = _subgraphs(proto)
+        bodies = subgraphs(proto)
         if node.op == "Constant" and isinstance(attributes.get("value"), onnx.TensorProto):
             node.outputs = [self.stored(name, attributes["value"])]
         elif not bodies:
-            node.outputs = evaluate.outputs(proto, node, self.opsets)
+            node.outputs = evaluate.outputs(node, self.opsets)
         elif node.op == "If" and len(bodies) == 2:
             self.branch(node, scope)
         elif node.op == "Loop" and "body" in bodies:

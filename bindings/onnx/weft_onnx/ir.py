@@ -50,6 +50,8 @@ class Value:
     data: Array | None = None
     # The type of a sequence, a map or an optional.
     container: onnx.TypeProto | None = None
+    # True if it holds the stored integers of what, in the model, is a tensor of real numbers.
+    is_retyped: bool = False
 
     @property
     def has_type(self) -> bool:
@@ -62,6 +64,7 @@ class Value:
 
 @dataclass(eq=False)
 class Node:
+    proto: onnx.NodeProto
     name: str
     op: str  # with its domain in front, unless that is ONNX's own
     attributes: dict[str, Any]
@@ -85,9 +88,17 @@ class Node:
 
 @dataclass(eq=False)
 class Graph:
+    proto: onnx.GraphProto
     nodes: list[Node]  # each after those that it reads from
     outputs: list[Value]
     runs: bool = True  # false for the branch that a constant condition rules out
+
+    def walk(self, runs: bool = True) -> Iterator[tuple[Node, bool]]:
+        """Every node, those of subgraphs included, and whether it can ever run."""
+        for node in self.nodes:
+            yield node, runs
+            for body in node.bodies:
+                yield from body.walk(runs and body.runs)
 
     def readers(self) -> dict[Value, list[Node | None]]:
         """Who reads each tensor. None stands for the graph's caller."""

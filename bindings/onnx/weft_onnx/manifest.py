@@ -17,6 +17,7 @@ Item = tuple[str, Keys]
 
 MAX_LABEL = 64
 MAX_NAME = 80
+GRAPH_ONLY = ("concat", "split")
 
 
 @dataclass
@@ -50,7 +51,7 @@ def _tensor(value: Value) -> Keys:
 
 
 def _is_plain(group: Group) -> bool:
-    return len(group.moves) == 1 and group.moves[0].op not in ("concat", "split")
+    return len(group.moves) == 1 and group.moves[0].op not in GRAPH_ONLY
 
 
 def _items(group: Group, anonymous: bool = False) -> list[Item]:

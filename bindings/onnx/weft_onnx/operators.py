@@ -71,7 +71,7 @@ def sources(node: Node) -> list[Value]:
     return list(filter(None, node.inputs if node.op == "Concat" else node.inputs[:1]))
 
 
-def _needs_sizes() -> NoKernel:
+def needs_sizes() -> NoKernel:
     return NoKernel("stock", "its sizes arrive at run time", pinnable=True)
 
 
@@ -170,7 +170,7 @@ def _center_crop_pad(node: Node, shape: Shape) -> Move:
     for axis, wanted in zip(axes, _integers(node, 1, "shape"), strict=True):
         size = shape[axis]
         if not isinstance(size, int):
-            raise _needs_sizes()
+            raise needs_sizes()
         # The odd element goes on, or comes off, the far end.
         low = (wanted - size) // 2 if wanted > size else -((size - wanted) // 2)
         before[axis], after[axis] = low, wanted - size - low
@@ -183,7 +183,9 @@ def _bounds(size: int | str, start: int, stop: int, step: int) -> list[Scalar]:
         first = "open" if (start == 0 if step > 0 else start == -1 or start >= FAR) else start
         last = "open" if (stop >= FAR if step > 0 else stop <= -FAR) else stop
         if sum(abs(n) for n in (first, last, step) if isinstance(n, int)) > MAX_FAMILY_REACH:
-            raise _needs_sizes()
+            raise needs_sizes()
+        if step < 0 and start < -1:  # on a short axis, ONNX and Python would differ as below
+            raise needs_sizes()
         return [first, last, step]
     # Going backward from before the first element, ONNX starts on it and Python takes nothing.
     taken = range(size)[max(start, -size) : stop : step]
@@ -220,7 +222,7 @@ def _reshape(node: Node, shape: Shape) -> Move:
 def _expand(node: Node, shape: Shape) -> Move:
     wanted = _integers(node, 1, "shape")
     if any(isinstance(a, str) and b != 1 for a, b in zip(shape[::-1], wanted[::-1], strict=False)):
-        raise _needs_sizes()
+        raise needs_sizes()
     padded = (1,) * (len(wanted) - len(shape)) + shape
     is_view = all(b in (1, a) for a, b in zip(padded[::-1], wanted[::-1], strict=False))
     return Move(node, "expand", {"out_shape": list(wanted)}, is_view)
@@ -229,10 +231,7 @@ def _expand(node: Node, shape: Shape) -> Move:
 def _concat(node: Node, shape: Shape) -> Move:
     if len(node.inputs) == 1:
         return _reshape(node, shape)
-    move = Move(node, "concat", {"axis": node.attributes.get("axis", 1) % len(shape)})
-    if not move.is_fixed:
-        raise _needs_sizes()
-    return move
+    return Move(node, "concat", {"axis": node.attributes.get("axis", 1) % len(shape)})
 
 
 def _split(node: Node, shape: Shape) -> Move:
@@ -240,9 +239,9 @@ def _split(node: Node, shape: Shape) -> Move:
         return _reshape(node, shape)
     _argument(node, 1, "split")
     axis = node.attributes.get("axis", 0) % len(shape)
-    if not all(is_fixed(value.shape) for value in node.outputs) or not is_fixed(shape):
-        raise _needs_sizes()
-    sizes: list[Scalar] = [(value.shape or ())[axis] for value in node.outputs]
+    sizes: list[Scalar] = [value.shape[axis] if value.shape else "?" for value in node.outputs]
+    if not all(isinstance(size, int) for size in sizes):
+        raise needs_sizes()
     return Move(node, "split", {"axis": axis, "sizes": sizes})
 
 

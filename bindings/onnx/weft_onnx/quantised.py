@@ -92,7 +92,7 @@ def skip_conversions(graph: Graph) -> None:
         stored = {value: sources(node)[0] for value, node in ways_in.items() if node}
         stored |= {value: node.outputs[0] for value, node in ways_out if node}
         for value in made:
-            value.dtype = quantisation.dtype
+            value.dtype, value.is_retyped = quantisation.dtype, True
         for node in region:
             node.inputs = [value and stored.get(value, value) for value in node.inputs]
             node.outputs = [stored.get(value, value) for value in node.outputs]

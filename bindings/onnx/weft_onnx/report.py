@@ -3,23 +3,29 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import onnx
+
 from . import manifest, source
-from .groups import Group, group
+from .groups import gather
 from .infer import infer
-from .ir import Graph, Node, Value
-from .operators import TRANSLATORS, NoKernel, sources, translate
-from .quantised import skip_conversions
+from .ir import Node, Value
+from .operators import TRANSLATORS, NoKernel, needs_sizes
 
 
-def import_model(path: Path, arguments: list[str], shared: bool) -> dict[str, object]:
+def import_model(
+    model: onnx.ModelProto, folder: Path, pins: source.Pins, shared: bool
+) -> dict[str, object]:
     """The manifest, the fate of each node and advice, as gen/weft/input/model.lua describes."""
-    pins = source.parse_pins(arguments)
-    model = source.load(path)
     inputs = source.inputs(model.graph, pins, shared)
-    top = infer(model, inputs, path.parent)
+    top = infer(model, inputs, folder)
 
     refusals: dict[Node, NoKernel] = {}
-    groups = list(_groups(top, refusals))
+    groups = []
+    for found in gather(top, lambda move: move.is_fixed, refusals):
+        if found.moves[0].is_fixed or found.moves[0].op not in manifest.GRAPH_ONLY:
+            groups.append(found)
+        else:
+            refusals[found.moves[0].node] = needs_sizes()
     entries = manifest.entries(groups)
     placed = {
         move.node: {"entry": entry.name, "label": label}
@@ -37,7 +43,7 @@ def import_model(path: Path, arguments: list[str], shared: bool) -> dict[str, ob
             return {"verdict": "free", "reason": "it moves nothing"}
         return {"verdict": "skipped", "reason": "its branch never runs"}
 
-    nodes = list(_nodes(top))
+    nodes = list(top.walk())
     families = sum(not found.moves[0].is_fixed for found in groups)
     stock = sum(refusal.pinnable for refusal in refusals.values())
     return {
@@ -52,40 +58,6 @@ def import_model(path: Path, arguments: list[str], shared: bool) -> dict[str, ob
             *_on_pins(source.unpinned(inputs), pins, families, stock),
         ],
     }
-
-
-def _groups(graph: Graph, refusals: dict[Node, NoKernel]) -> Iterator[Group]:
-    """The groups of a graph and its subgraphs. Nodes that can be in none go to `refusals`."""
-    skip_conversions(graph)
-    readers = graph.readers()
-
-    def is_argument(value: Value) -> bool:
-        return all(
-            reader and reader.op in TRANSLATORS and value not in sources(reader)
-            for reader in readers.get(value, [None])
-        )
-
-    moves = []
-    for node in graph.nodes:
-        if node.op in TRANSLATORS and all(map(is_argument, node.outputs)):
-            refusals[node] = NoKernel("free", "it only computes sizes")
-        elif node.op in TRANSLATORS:
-            try:
-                moves.append(translate(node))
-            except NoKernel as refusal:
-                refusals[node] = refusal
-    yield from group(graph, moves)
-    for node in graph.nodes:
-        for body in node.bodies:
-            if body.runs:
-                yield from _groups(body, refusals)
-
-
-def _nodes(graph: Graph, runs: bool = True) -> Iterator[tuple[Node, bool]]:
-    for node in graph.nodes:
-        yield node, runs
-        for body in node.bodies:
-            yield from _nodes(body, runs and body.runs)
 
 
 def _on_blind_spots(nodes: list[Node], stock: int) -> Iterator[str]:

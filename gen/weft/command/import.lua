@@ -1,6 +1,9 @@
---- weft import: writes a model's manifest, and reports what became of each node that moves data.
+--- weft import: writes a model's manifest, or the model with custom nodes, and reports what became
+--- of each node that moves data.
 local explain = require("weft.command.explain")
+local fail = require("weft.fail")
 local files = require("weft.files")
+local host = require("weft.host")
 local library = require("weft.library")
 local manifest = require("weft.input.manifest")
 local model = require("weft.input.model")
@@ -39,14 +42,10 @@ local function fates(lib)
   return by_entry
 end
 
----@param options {model: string, output: string, shape: string[]}
-function import.run(options)
-  files.check_replaceable(options.output, { options.model })
-  local imported = model.import(options.model, options.shape)
-  local lib = library.of("model", manifest.read(options.model, imported.manifest))
-  local folder, name = files.split(options.output)
-  files.replace(folder, { [name] = imported.manifest })
-
+---@param imported Imported
+---@param lib Library
+---@param output string
+local function report_manifest(imported, lib, output)
   local fate = fates(lib)
   for _, node in ipairs(imported.nodes) do
     local outcome = node.entry and fate[node.entry](node.label)
@@ -57,7 +56,49 @@ function import.run(options)
     print(text.printable(line))
   end
   local summary = "%s: nodes %d, entries %d, kernels %d"
-  print(summary:format(options.output, #imported.nodes, #lib.functions, #lib.kernels))
+  print(summary:format(output, #imported.nodes, #lib.functions, #lib.kernels))
+end
+
+--- Readies the outputs' folders first, so that a bad path for one leaves the other unwritten.
+---@param contents table<string, string> by path
+local function write_all(contents)
+  local places = {}
+  for path in pairs(contents) do
+    local folder, name = files.split(path)
+    files.make_folders(folder)
+    local _ <close> = files.scratch(folder)
+    local place = host.real_path(folder) .. "/" .. name
+    fail.unless("cannot write " .. path, not places[place], "it is both outputs")
+    places[place] = true
+  end
+  for path, content in pairs(contents) do
+    local folder, name = files.split(path)
+    files.replace(folder, { [name] = content })
+  end
+end
+
+---@param options {model: string, output: string?, rewrite: string?, shape: string[]}
+function import.run(options)
+  local output, rewrite = options.output, options.rewrite
+  fail.unless("import", output or rewrite, "give -o MANIFEST, --rewrite OUT.onnx or both")
+  fail.unless("import", output ~= rewrite, "-o and --rewrite name the same file")
+  for _, path in pairs({ output, rewrite }) do
+    files.check_replaceable(path, { options.model })
+  end
+  local imported = model.import(options.model, options.shape, rewrite)
+  local lib = library.of("model", manifest.read(options.model, imported.manifest))
+  local contents = output and { [output] = imported.manifest } or {}
+  if rewrite then
+    contents[rewrite] = imported.rewritten
+  end
+  write_all(contents)
+
+  if output then
+    report_manifest(imported, lib, output)
+  end
+  for i, line in ipairs(imported.changes or {}) do
+    print(text.printable(i == #imported.changes and ("%s: %s"):format(rewrite, line) or line))
+  end
 end
 
 return import

@@ -19,6 +19,8 @@ local model = {}
 ---@field manifest string
 ---@field nodes ImportedNode[]
 ---@field advice string[]
+---@field rewritten? string the model with custom nodes, if that was asked for
+---@field changes? string[] what became of each chain in it, and then a summary
 ---@field error? string
 
 --- WEFT_PYTHON, or the Python beside a `weft` that pip installed, or the one on the PATH.
@@ -36,16 +38,19 @@ end
 
 ---@param path string
 ---@param shapes string[] each as NAME=1x3x640x640, or "--shared" to allow pins for other models
+---@param rewrite? string where a model with custom nodes is to go; the caller writes it
 ---@return Imported
-function model.import(path, shapes)
+function model.import(path, shapes, rewrite)
   local scratch <close> = files.scratch()
   files.unpack("bindings/onnx/", scratch.path)
   local result = scratch.path .. "/result.json"
   local command = { python(), "-B", scratch.path, result, path, table.unpack(shapes) }
+  command[#command + 1] = rewrite and "--rewrite=" .. files.split(rewrite)
   process.run_all({ command }, scratch.path)
   local answer = fail.unless(command[1], files.read(result), "it wrote no result; is it Python?")
   local imported = json.decode(answer) --[[@as Imported]]
   fail.unless(path, not imported.error, imported.error)
+  imported.rewritten = files.read(scratch.path .. "/result.onnx")
   return imported
 end
 
