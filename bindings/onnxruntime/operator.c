@@ -142,28 +142,20 @@ static const ONNXTensorElementDataType onnx_types[] = {
     [WEFT_BOOL] = ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL,
 };
 
-static OrtStatus *read_layout(const OrtTensorTypeAndShapeInfo *info, weft_dtype *dtype,
-                              weft_list *shape) {
+static OrtStatus *layout_of(const OrtValue *value, weft_dtype *dtype, weft_list *shape) {
+  if (!value) return refusal("an input or an output is left out");
   ONNXTensorElementDataType type;
+  const int64_t *sizes;
   size_t rank, found = 0;
-  TRY(ort->GetTensorElementType(info, &type));
-  TRY(ort->GetDimensionsCount(info, &rank));
+  TRY(ort->GetTensorElementTypeAndShapeDataReference(value, &type, &sizes, &rank));
   if (rank > WEFT_MAX_RANK) return refusal("a tensor has over 16 axes");
   while (onnx_types[found] != type) {
     if (++found == sizeof onnx_types / sizeof *onnx_types)
       return refusal("a tensor's type is not one that it moves");
   }
   *dtype = (weft_dtype)found, shape->count = (int)rank;
-  return ort->GetDimensions(info, shape->at, rank);
-}
-
-static OrtStatus *layout_of(const OrtValue *value, weft_dtype *dtype, weft_list *shape) {
-  if (!value) return refusal("an input or an output is left out");
-  OrtTensorTypeAndShapeInfo *info;
-  TRY(ort->GetTensorTypeAndShape(value, &info));
-  OrtStatus *status = read_layout(info, dtype, shape);
-  ort->ReleaseTensorTypeAndShapeInfo(info);
-  return status;
+  for (size_t k = 0; k < rank; k++) shape->at[k] = sizes[k];
+  return NULL;
 }
 
 /* Sets the job's inputs, and finds or compiles its graph. */

@@ -18,16 +18,13 @@ namespace logging = cv::utils::logging;
 
 using Kernels = std::shared_ptr<adapter_kernels>;
 
-[[noreturn]] void refuse(const std::string &message) {
-  CV_Error(cv::Error::StsBadArg, "Weft: " + message);
-}
-
 // Runs a layer's moves, and keeps the plan of the last. A network runs on one thread at a time.
 class Runner {
 public:
   explicit Runner(Kernels kernels) : kernels_(std::move(kernels)) {}
 
-  // False if the move is invalid or its output is empty, which leaves the answer to OpenCV.
+  // False if the output is empty, which is left to OpenCV. An invalid move never is, as not all of
+  // its layers check their arguments.
   bool run(const std::string &name, const Move &move, const cv::Mat &source, cv::Mat &output) {
     if (!(plan_ && move == move_) && !replan(name, move)) return false;
     output.fit(shape_, source.type());
@@ -38,7 +35,7 @@ public:
       for (int part = range.start; part < range.end; part++)
         status = weft_run_part(plan_.get(), source.data, output.data, part, parts);
     });
-    if (status != WEFT_OK) refuse("layer " + name + ": " + weft_status_text(status));
+    if (status != WEFT_OK) refuse(name, weft_status_text(status));
     if (logging::getLogLevel() >= logging::LOG_LEVEL_DEBUG) {
       logging::internal::writeLogMessage(logging::LOG_LEVEL_DEBUG,
                                          adapter_ran(name.c_str(), plan_.get()).text);
@@ -51,18 +48,18 @@ private:
     weft_op op = move.op;
     op.stored = &move.fill;
     weft_tensor made;
-    if (weft_output(&op, &move.source, &made, nullptr) != WEFT_OK) return false;
+    weft_error error;
+    if (weft_output(&op, &move.source, &made, &error) != WEFT_OK) refuse(name, error.message);
     cv::MatShape shape = cv::MatShape::scalar();
     for (int k = 0; k < made.shape.count; k++) {
       if (made.shape.at[k] == 0) return false;
-      if (made.shape.at[k] > INT_MAX) refuse("layer " + name + ": its output is too large for a Mat");
+      if (made.shape.at[k] > INT_MAX) refuse(name, "its output is too large for a Mat");
       shape.push_back(static_cast<int>(made.shape.at[k]));
     }
     weft_plan *plan = nullptr;
-    weft_error error;
     if (weft_plan_move(&plan, &op, &move.source, nullptr, adapter_search(kernels_.get()), &error) !=
         WEFT_OK)
-      refuse("layer " + name + ": " + error.message);
+      refuse(name, error.message);
     plan_.reset(plan);
     move_ = move;
     shape_ = shape;
@@ -179,7 +176,7 @@ void set_kernels(Kernels kernels) {
 void register_layers(const std::string &libraries) {
   weft_error error;
   Kernels kernels(adapter_open(libraries.c_str(), &error), adapter_close);
-  if (!kernels) refuse(error.message);
+  if (!kernels) CV_Error(cv::Error::StsBadArg, std::string("Weft: ") + error.message);
   set_kernels(std::move(kernels));
   set_registered(true);
 }

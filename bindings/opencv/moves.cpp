@@ -10,13 +10,13 @@ namespace {
 using Numbers = std::vector<int64_t>;
 
 bool same(const weft_list &a, const weft_list &b) {
-  return std::equal(a.at, a.at + a.count, b.at, b.at + b.count);
+  return a.count == b.count && std::equal(a.at, a.at + WEFT_MAX_RANK, b.at);
 }
 
+// A list that is too long keeps its count, which planning refuses.
 template <class List> weft_list list_of(const List &numbers) {
-  CV_Assert(numbers.size() <= WEFT_MAX_RANK);
   weft_list list{static_cast<int>(numbers.size()), {}};
-  std::copy_n(numbers.begin(), numbers.size(), list.at);
+  std::copy_n(numbers.begin(), std::min(list.count, WEFT_MAX_RANK), list.at);
   return list;
 }
 
@@ -88,6 +88,10 @@ bool set_fill(Move &move, const Params &params, const Inputs &inputs) {
 
 } // namespace
 
+void refuse(const std::string &layer, const std::string &message) {
+  CV_Error(cv::Error::StsBadArg, "Weft: layer " + layer + ": " + message);
+}
+
 bool operator==(const Move &a, const Move &b) {
   return a.source.dtype == b.source.dtype && same(a.source.shape, b.source.shape) &&
          a.op.kind == b.op.kind && same(a.op.perm, b.op.perm) && a.op.block == b.op.block &&
@@ -100,10 +104,11 @@ bool operator==(const Move &a, const Move &b) {
 std::optional<Move> move_of(const cv::dnn::TransposeLayer &layer, const Params & /*params*/,
                             const Inputs &inputs) {
   auto move = start(WEFT_PERMUTE, inputs);
-  if (!move || layer.perm.size() > WEFT_MAX_RANK) return {};
+  if (!move) return {};
   Numbers reversed(move->source.shape.count);
   std::iota(reversed.rbegin(), reversed.rend(), 0);
   move->op.perm = layer.perm.empty() ? list_of(reversed) : list_of(layer.perm);
+  for (int64_t &axis : move->op.perm.at) axis += axis < 0 ? move->source.shape.count : 0;
   return move;
 }
 
@@ -123,9 +128,8 @@ std::optional<Move> move_of(const cv::dnn::SpaceToDepthLayer & /*layer*/, const 
 std::optional<Move> move_of(const cv::dnn::Tile2Layer & /*layer*/, const Params & /*params*/,
                             const Inputs &inputs) {
   auto move = start(WEFT_TILE, inputs);
-  const Numbers repeats = numbers_of(inputs, 1);
-  if (!move || inputs.size() != 2 || repeats.size() > WEFT_MAX_RANK) return {};
-  move->op.repeats = list_of(repeats);
+  if (!move || inputs.size() != 2) return {};
+  move->op.repeats = list_of(numbers_of(inputs, 1));
   return move;
 }
 
@@ -138,9 +142,9 @@ std::optional<Move> move_of(const cv::dnn::Pad2Layer & /*layer*/, const Params &
   auto move = start(WEFT_PAD, inputs);
   const auto border = borders.find(params.get<std::string>("mode", "constant"));
   const Numbers amounts = amounts_of(params, inputs);
-  if (!move || border == borders.end() ||
-      !set_amounts(move->op, move->source.shape.count, amounts, numbers_of(inputs, 3)))
-    return {};
+  if (!move || border == borders.end()) return {};
+  if (!set_amounts(move->op, move->source.shape.count, amounts, numbers_of(inputs, 3)))
+    refuse(params.name, "it needs two amounts for each of its axes, and no axis twice");
   move->op.border = border->second;
   if (border->second == WEFT_CONSTANT) return set_fill(*move, params, inputs) ? move : std::nullopt;
   // OpenCV folds an axis before it crops it, and Weft after.

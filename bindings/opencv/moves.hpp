@@ -20,7 +20,10 @@ bool operator==(const Move &a, const Move &b);
 using Inputs = std::vector<cv::Mat>;
 using Params = cv::dnn::LayerParams;
 
+[[noreturn]] void refuse(const std::string &layer, const std::string &message);
+
 // The move of one run. There is none for inputs that Weft cannot take or would answer differently.
+// Arguments that make no sense are refused.
 std::optional<Move> move_of(const cv::dnn::TransposeLayer &layer, const Params &params,
                             const Inputs &inputs);
 std::optional<Move> move_of(const cv::dnn::DepthToSpaceLayer &layer, const Params &params,

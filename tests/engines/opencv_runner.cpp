@@ -1,7 +1,7 @@
 // Runs a model in OpenCV, without Weft and with it, for the tests and for bench/engines.py.
 //
-//   opencv_runner check MODEL LIBRARIES SHAPES...   a run for each SHAPES, on the same networks
-//   opencv_runner time MODEL LIBRARIES SHAPES THREADS SECONDS
+//   opencv_runner check MODEL LIBRARIES SHAPES...    runs both for each SHAPES, and compares
+//   opencv_runner time MODEL SHAPES THREADS SECONDS [LIBRARIES]       with LIBRARIES, on Weft
 //
 // SHAPES is the sizes of each input, such as 1x3x8x8,4. In place of sizes, =1:0:2 gives numbers.
 #include <algorithm>
@@ -63,11 +63,20 @@ void list_layers(const char *label, const cv::dnn::Net &net) {
     std::cout << label << " layer " << layer->type << " " << layer->name << "\n";
 }
 
-void check(cv::dnn::Net &plain, cv::dnn::Net &weft, const Words &runs) {
+cv::dnn::Net read(const std::string &path) {
+  return cv::dnn::readNetFromONNX(path, cv::dnn::ENGINE_NEW);
+}
+
+void check(const Words &words) {
+  weft::register_layers(); // one call undoes any number of them
+  weft::register_layers(words.at(1));
+  cv::dnn::Net weft = read(words[0]);
+  weft::unregister_layers();
+  cv::dnn::Net plain = read(words[0]);
   list_layers("plain", plain);
   list_layers("weft", weft);
   logging::setLogLevel(logging::LOG_LEVEL_DEBUG);
-  for (const std::string &shapes : runs) {
+  for (const std::string &shapes : Words(words.begin() + 2, words.end())) {
     feed(weft, shapes);
     const auto found = run(weft);
     feed(plain, shapes);
@@ -78,7 +87,7 @@ void check(cv::dnn::Net &plain, cv::dnn::Net &weft, const Words &runs) {
 }
 
 // Prints the milliseconds of one run: in the layers that Weft has, and in all.
-void time_once(const char *label, cv::dnn::Net &net) {
+void time_once(cv::dnn::Net &net) {
   static const std::set<std::string> moves{"DepthToSpace", "SpaceToDepth", "Tile2", "Pad2",
                                            "Transpose"};
   const int64 start = cv::getTickCount();
@@ -90,34 +99,27 @@ void time_once(const char *label, cv::dnn::Net &net) {
   double moving = 0;
   for (size_t i = 0; i < layers.size(); i++) moving += moves.count(layers[i]->type) ? ticks.at(i) : 0;
   const double per_ms = cv::getTickFrequency() / 1e3;
-  std::cout << label << " " << moving / per_ms << " " << whole / per_ms << "\n";
+  std::cout << moving / per_ms << " " << whole / per_ms << "\n";
 }
 
-void time_both(cv::dnn::Net &plain, cv::dnn::Net &weft, const Words &words) {
-  cv::setNumThreads(std::stoi(words.at(1)));
-  for (cv::dnn::Net *net : {&plain, &weft}) {
-    feed(*net, words.at(0));
-    net->setProfilingMode(cv::dnn::DNN_PROFILE_DETAILED);
-    run(*net);
-  }
+void time_runs(const Words &words) {
+  cv::setNumThreads(std::stoi(words.at(2)));
+  if (words.size() > 4) weft::register_layers(words[4]);
+  cv::dnn::Net net = read(words[0]);
+  net.setProfilingMode(cv::dnn::DNN_PROFILE_DETAILED);
+  feed(net, words[1]);
+  run(net);
   const int64 end =
-      cv::getTickCount() + static_cast<int64>(std::stod(words.at(2)) * cv::getTickFrequency());
-  do {
-    time_once("plain", plain);
-    time_once("weft", weft);
-  } while (cv::getTickCount() < end);
+      cv::getTickCount() + static_cast<int64>(std::stod(words.at(3)) * cv::getTickFrequency());
+  do time_once(net);
+  while (cv::getTickCount() < end);
 }
 
 } // namespace
 
 int main(int argc, char **argv) try {
   const Words words(argv + 1, argv + argc);
-  weft::register_layers();
-  weft::register_layers(words.at(2));
-  cv::dnn::Net weft = cv::dnn::readNetFromONNX(words[1], cv::dnn::ENGINE_NEW);
-  weft::unregister_layers();
-  cv::dnn::Net plain = cv::dnn::readNetFromONNX(words[1], cv::dnn::ENGINE_NEW);
-  (words[0] == "time" ? time_both : check)(plain, weft, Words(words.begin() + 3, words.end()));
+  (words.at(0) == "time" ? time_runs : check)(Words(words.begin() + 1, words.end()));
   return 0;
 } catch (const cv::Exception &error) {
   std::cerr << "cv::Exception: " << error.what() << "\n";

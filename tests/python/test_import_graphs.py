@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from onnx import TensorProto, helper
+from onnx import ModelProto, TensorProto, helper
 from test_import_support import checked, graph, imported, model, node
 
 
@@ -44,8 +44,7 @@ def test_tensor_used_outside_is_an_output_but_its_alias_is_not(tmp_path: Path) -
     assert result.fate("alias") == "free: it moves nothing"
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_graph(seed: int, tmp_path: Path) -> None:
+def random_graph(seed: int) -> ModelProto:
     rng = random.Random(seed)
     names, nodes = ["x"], []
     for k in range(14):
@@ -67,8 +66,12 @@ def test_random_graph(seed: int, tmp_path: Path) -> None:
     constants = {"shift": [0, 1, 0, 0, -1, 0], "cube": [4, 4, 4]}
     constants |= {"one": [1], "two": [2], "eight": [8]}
     rng.shuffle(nodes)
-    result = checked(model(graph(nodes, {"x": [4, 4, 4]}, "t6 t13", constants)), tmp_path)
-    assert "-> s" not in result.report
+    return model(graph(nodes, {"x": [4, 4, 4]}, "t6 t13", constants))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_graph(seed: int, tmp_path: Path) -> None:
+    assert "-> s" not in checked(random_graph(seed), tmp_path).report
 
 
 def test_branches(tmp_path: Path) -> None:

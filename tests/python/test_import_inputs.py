@@ -18,11 +18,11 @@ PAIR = model(
 )
 
 
-def refusal(content: bytes, folder: Path, *arguments: str) -> str:
+def refusal(content: bytes, folder: Path, *arguments: str, **how: bool) -> str:
     path, output = folder / "model.onnx", folder / "kernels.lua"
     path.write_bytes(content)
     output.write_text("earlier")
-    message = command("import", path, "-o", output, *arguments, status=1)
+    message = command("import", path, "-o", output, *arguments, status=1, **how)
     assert output.read_text() == "earlier"
     return message
 
@@ -124,5 +124,5 @@ def test_missing_packages(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> No
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", bare], check=True)
     monkeypatch.setenv("WEFT_PYTHON", os.fspath(bare / "bin" / "python"))
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    message = refusal(PAIR.SerializeToString(), tmp_path)
+    message = refusal(PAIR.SerializeToString(), tmp_path, warm=False)
     assert f"{bare}/bin/python -m pip install onnx onnxruntime" in message

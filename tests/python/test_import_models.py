@@ -127,5 +127,7 @@ def test_one_import_runs_at_two_sizes(tmp_path: Path) -> None:
 
 
 def test_output_repeats(tmp_path: Path) -> None:
-    first, second = (imported(MODELS / "nmp.onnx", tmp_path, *PINS["nmp"]) for _ in range(2))
+    # Each process hashes strings in its own way.
+    arguments = (MODELS / "nmp.onnx", tmp_path, *PINS["nmp"])
+    first, second = imported(*arguments), imported(*arguments, warm=False)
     assert first == second

@@ -2,13 +2,19 @@
 
 import ast
 import ctypes
+import importlib.util
 import json
-import multiprocessing
+import os
 import re
-import subprocess
+import runpy
+import shutil
+import sys
+import tempfile
+import threading
+import traceback
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +23,7 @@ import onnx
 import onnxruntime
 import pytest
 import weft
+from harness import ROOT, run
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
@@ -27,12 +34,48 @@ MODELS = Path(__file__).resolve().parents[3] / "shared" / "models"
 needs_models = pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} is absent")
 
 
-def command(*arguments: str | Path, status: int = 0) -> str:
+FULL = bool(os.environ.get("WEFT_FULL"))
+# What the importer writes does not depend on the instruction set, and compiling for each is slow.
+TARGETS = [] if FULL else ["--target=portable"]
+
+RELAY = """#!/bin/sh
+printf '%s\\0' "$@" >"$0.request"
+! grep . "$0.reply"
+"""
+
+
+def serve(relay: Path, main: Any) -> None:
+    while True:
+        words = os.fsdecode(relay.with_suffix(".request").read_bytes()).split("\0")[:-1]
+        try:
+            main(*words[2:])
+            reply = ""
+        except Exception:
+            reply = traceback.format_exc()
+        relay.with_suffix(".reply").write_text(reply)
+
+
+@cache
+def warm_python() -> tempfile.TemporaryDirectory[str]:
+    """Holds a `python` that hands each import to this process, which has loaded onnx already."""
+    folder = tempfile.TemporaryDirectory()
+    relay, importer = Path(folder.name, "python"), ROOT / "bindings" / "onnx"
+    relay.write_text(RELAY)
+    relay.chmod(0o700)
+    for pipe in (".request", ".reply"):
+        os.mkfifo(relay.with_suffix(pipe))
+    sys.path.append(str(importer))
+    main = runpy.run_path(str(importer / "__main__.py"))["main"]
+    threading.Thread(target=serve, args=(relay, main), daemon=True).start()
+    return folder
+
+
+def command(*arguments: str | Path, status: int = 0, warm: bool = not FULL) -> str:
     """What the command prints: its output if it should succeed, and its errors if not."""
-    done = subprocess.run(["weft", *arguments], capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stdout + done.stderr
-    assert "Traceback" not in done.stderr
-    return done.stderr if status else done.stdout
+    python = {"WEFT_PYTHON": f"{warm_python().name}/python"} if warm else {}
+    text = run("weft", *arguments, status=status, env=python | ({} if FULL else {"CFLAGS": "-O0"}))
+    assert "Traceback" not in text
+    return str(text)
 
 
 def node(op: str, inputs: str, outputs: str, **attributes: Any) -> onnx.NodeProto:
@@ -84,20 +127,44 @@ class Imported:
 
     def build(self) -> Path:
         library = self.path.with_suffix(".so")
-        command("build", self.path, "-o", library, "--name", "model")
+        command("build", self.path, "-o", library, "--name", "model", *TARGETS)
         return library
 
 
-def imported(source: onnx.ModelProto | Path, folder: Path, *pins: str) -> Imported:
-    if not isinstance(source, Path):
-        onnx.save(source, folder / "model.onnx")
-        source = folder / "model.onnx"
-    path = folder / "kernels.lua"
-    report = command("import", source, "-o", path, *(f"--shape={pin}" for pin in pins))
+def stored(source: onnx.ModelProto | Path, folder: Path, **options: Any) -> Path:
+    if isinstance(source, Path):
+        return source
+    onnx.save(source, folder / "model.onnx", **options)
+    return folder / "model.onnx"
+
+
+def imported(source: onnx.ModelProto | Path, folder: Path, *pins: str, **how: bool) -> Imported:
+    source, path = stored(source, folder), folder / "kernels.lua"
+    report = command("import", source, "-o", path, *(f"--shape={pin}" for pin in pins), **how)
     return Imported(path, path.read_text(), report)
 
 
-def run_family(library: Path, text: str, source: Array) -> bytes:
+def rewritten(source: onnx.ModelProto | Path, folder: Path, *options: str) -> tuple[Path, str]:
+    """The model with custom nodes, and the report."""
+    path = folder / "rewritten.onnx"
+    return path, command("import", stored(source, folder), "--rewrite", path, *options)
+
+
+def custom_nodes(source: Path | onnx.GraphProto) -> list[str]:
+    nodes = (onnx.load(source).graph if isinstance(source, Path) else source).node
+    inner = [name for item in nodes for a in item.attribute for name in custom_nodes(a.g)]
+    return [item.name for item in nodes if item.domain == "weft"] + inner
+
+
+def module_with(library: Path) -> Any:
+    """Loading a library is for good, so a copy of the extension does it."""
+    copy = shutil.copy(weft._weft.__file__, tempfile.mkdtemp(dir=library.parent))
+    module = importlib.util.module_from_spec(importlib.util.spec_from_file_location("_weft", copy))
+    module.load(library)
+    return module
+
+
+def run_family(module: Any, text: str, source: Array) -> bytes:
     """A shared object has no function for an entry with a "?", so planning finds its kernel."""
     fields = re.findall(r"(\w+) = ({.*?}|[^,\s]+)", text.replace('"open"', "None"))
     keys = {k: ast.literal_eval(v.replace("{", "[").replace("}", "]")) for k, v in fields}
@@ -105,8 +172,7 @@ def run_family(library: Path, text: str, source: Array) -> bytes:
     positional = [keys.pop("out_shape")] if "out_shape" in keys else []
     if text.startswith("slice"):
         keys = {"start": [None] * source.ndim, "stop": [None] * source.ndim} | keys
-    weft.load(str(library))
-    found = getattr(weft, text.split()[0])(source, *positional, **keys)
+    found = getattr(module, text.split()[0])(source, *positional, **keys)
     return np.asarray(found).tobytes()
 
 
@@ -115,26 +181,25 @@ def check_entries(result: Imported, source: onnx.ModelProto, tensors: Mapping[st
     library, facts = result.build(), result.explain()
     nodes = {item.name or item.output[0]: item for item in source.graph.node}
     assert result.entries
-    # Loading a library is for good, so another process does it.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        for name, text in result.entries.items():
-            if text.startswith("graph"):
-                inputs = re.findall(r'input {\s+name = "(.*?)"', text)
-                outputs = re.findall(r'output {\s+name = "(.*?)"', text)
-                arena = [ctypes.create_string_buffer(facts[name]["arena_bytes"] + 1)]
-            else:
-                item = nodes[re.findall(r'name = "(.*?)"', text)[0]]
-                inputs, outputs, arena = [item.input[0]], [item.output[0]], []
-            sources = [np.ascontiguousarray(tensors[tensor]) for tensor in inputs]
-            expected = [tensors[tensor].tobytes() for tensor in outputs]
-            if '"?"' in text:
-                found = process.submit(run_family, library, text, sources[0]).result()
-                assert [found] == expected, name
-            else:
-                results = [np.full(len(data), 0xA5, np.uint8) for data in expected]
-                pointers = [ctypes.c_void_p(array.ctypes.data) for array in sources + results]
-                assert ctypes.CDLL(str(library))[f"weft_model_{name}"](*pointers, *arena) == 0
-                assert [array.tobytes() for array in results] == expected, name
+    module = module_with(library)
+    for name, text in result.entries.items():
+        if text.startswith("graph"):
+            inputs = re.findall(r'input {\s+name = "(.*?)"', text)
+            outputs = re.findall(r'output {\s+name = "(.*?)"', text)
+            arena = [ctypes.create_string_buffer(facts[name]["arena_bytes"] + 1)]
+        else:
+            item = nodes[re.findall(r'name = "(.*?)"', text)[0]]
+            inputs, outputs, arena = [item.input[0]], [item.output[0]], []
+        sources = [np.ascontiguousarray(tensors[tensor]) for tensor in inputs]
+        expected = [tensors[tensor].tobytes() for tensor in outputs]
+        if '"?"' in text:
+            found = run_family(module, text, sources[0])
+            assert [found] == expected, name
+        else:
+            results = [np.full(len(data), 0xA5, np.uint8) for data in expected]
+            pointers = [ctypes.c_void_p(array.ctypes.data) for array in sources + results]
+            assert ctypes.CDLL(str(library))[f"weft_model_{name}"](*pointers, *arena) == 0
+            assert [array.tobytes() for array in results] == expected, name
 
 
 def every_tensor(source: onnx.ModelProto, **shapes: Sequence[int]) -> dict[str, Array]:

@@ -3,6 +3,7 @@
 import json
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +13,22 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from onnx import helper
+from onnx import TensorProto, helper
 
 from . import ModelError
 from .groups import Group
-from .ir import Array, Value, printable
+from .ir import Array, Origin, Value, printable
 from .operators import TRANSLATORS
 from .protos import all_nodes
+from .quantised import INTEGERS
 
 # It writes some slices as a Gather.
 MOVING = {*TRANSLATORS, "Gather"}
+# It moves some types as f32, between these.
+CONVERTING: dict[int, Iterable[str]] = {
+    TensorProto.FLOAT16: ("Cast",),
+    **dict.fromkeys(INTEGERS, ("DequantizeLinear", "QuantizeLinear")),
+}
 # For an open size: on the first axis, and on any other.
 STAND_INS = (1, 256)
 MOST_RUNS, MOST_SECONDS = 10, 1.0
@@ -37,18 +44,21 @@ class Engine:
     def nodes_for(self, group: Group) -> set[str] | None:
         """The nodes that do a group's work, or None if that is merged with other work."""
         inputs = {value.name for value in group.inputs}
+        unreached = {value.name for value in group.inputs if value.origin == Origin.DATA}
+        allowed = MOVING.union(CONVERTING.get(group.inputs[0].dtype, ()))
         pending, found = [value.name for value in group.outputs], set()
         if not all(name in self.maker for name in pending):
             return None
         while pending:
             name = pending.pop()
+            unreached.discard(name)
             node = None if name in inputs else self.maker.get(name)
             if node and node.name not in found:
-                if node.op_type not in MOVING:
+                if node.op_type not in allowed:
                     return None
                 found.add(node.name)
                 pending += node.input if node.op_type == "Concat" else node.input[:1]
-        return found
+        return None if unreached else found
 
 
 def study(model: onnx.ModelProto, folder: Path, inputs: dict[str, Value]) -> Engine:

@@ -1,5 +1,6 @@
 """Puts one custom node in place of each group that ONNX Runtime would run more slowly."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import onnx
@@ -10,7 +11,7 @@ from . import ModelError, chain, protos, source
 from .engine import Engine, study
 from .groups import Group, gather
 from .infer import infer
-from .ir import Graph, Size, Value
+from .ir import Graph, Node, Size, Value
 
 DOMAIN, OPERATOR = "weft", "Chain"
 
@@ -22,10 +23,10 @@ def rewrite(model: onnx.ModelProto, folder: Path, pins: source.Pins, target: Pat
     engine = study(model, folder, source.inputs(model.graph, pins, shared=False))
     inputs = source.inputs(model.graph, {}, shared=False)
     top = infer(model, inputs, folder)
-    symbols = _symbols(model.graph, inputs)
+    symbols = _symbols(model.graph, inputs.values())
 
     lines, replaced = [], []
-    for group in gather(top, chain.can_link, {}):
+    for group in _chains(top):
         if reason := _reason_to_leave(group, engine):
             lines.append(f"{_label(group)} -> left: {reason}")
         else:
@@ -38,6 +39,19 @@ def rewrite(model: onnx.ModelProto, folder: Path, pins: source.Pins, target: Pat
         protos.tidy(model.graph)
         model.opset_import.append(helper.make_opsetid(DOMAIN, 1))
     return [*lines, _summary(replaced, engine)]
+
+
+def _chains(top: Graph) -> list[Group]:
+    """A concat of tensors from outside its group fuses with nothing, so it is kept apart."""
+    apart: set[Node] = set()
+    for group in gather(top, chain.can_link, {}):
+        moved: set[Value] = set()
+        for move in group.moves:
+            if moved.intersection(move.sources) or not (move.is_view or move.op == "concat"):
+                moved.update(move.node.outputs)
+            elif move.op == "concat":
+                apart.add(move.node)
+    return list(gather(top, lambda move: chain.can_link(move) and move.node not in apart, {}))
 
 
 def _label(group: Group) -> str:
@@ -59,15 +73,14 @@ def _reason_to_leave(group: Group, engine: Engine) -> str | None:
     return None
 
 
-def _symbols(graph: onnx.GraphProto, inputs: dict[str, Value]) -> dict[Size, str]:
-    """What the model calls the open sizes of its inputs."""
+def _symbols(graph: onnx.GraphProto, values: Iterable[Value]) -> dict[Size, str]:
+    """What a graph calls the open sizes of these tensors, where it stores their shapes."""
+    stored = {item.name: item.type for item in (*graph.input, *graph.value_info, *graph.output)}
     return {
         size: dim.dim_param
-        for item in graph.input
-        if item.name in inputs
-        for size, dim in zip(
-            inputs[item.name].shape or (), item.type.tensor_type.shape.dim, strict=True
-        )
+        for value in values
+        if value.name in stored
+        for size, dim in zip(value.shape or (), stored[value.name].tensor_type.shape.dim, strict=False)
         if isinstance(dim.dim_param, str) and dim.dim_param.isidentifier()
     }
 
@@ -93,6 +106,7 @@ def _replace(group: Group, name: str, symbols: dict[Size, str]) -> None:
     protos.drop(graph.node, lambda node: set(outputs).intersection(node.output) and node != custom)
 
     # The engine cannot see through a custom node, and needs shapes for its later optimisations.
+    symbols = symbols | _symbols(graph, group.inputs + group.outputs)
     protos.drop(graph.value_info, lambda item: item.name in outputs)
     declared = {item.name: item for item in graph.output}
     for value in group.outputs:
@@ -105,7 +119,7 @@ def _summary(replaced: list[Group], engine: Engine) -> str:
     counts = f"custom nodes {len(replaced)}, replaced {sum(len(g.moves) for g in replaced)}"
     sizes = " ".join(f"{name}={source.spell(shape)}" for name, shape in engine.shapes.items())
     if not engine.total:
-        return f"{counts}; their share is unknown, as the model does not run on made-up {sizes}"
+        return f"{counts}; the model does not run on noise at {sizes}, so try --shape to time it"
     nodes = {name for group in replaced for name in engine.nodes_for(group) or ()}
     part = sum(engine.microseconds[name] for name in nodes)
     return (

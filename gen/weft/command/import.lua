@@ -81,7 +81,7 @@ end
 function import.run(options)
   local output, rewrite = options.output, options.rewrite
   fail.unless("import", output or rewrite, "give -o MANIFEST, --rewrite OUT.onnx or both")
-  fail.unless("import", output ~= rewrite, "-o and --rewrite name the same file")
+  fail.unless("cannot write " .. (output or ""), output ~= rewrite, "it is both outputs")
   for _, path in pairs({ output, rewrite }) do
     files.check_replaceable(path, { options.model })
   end
