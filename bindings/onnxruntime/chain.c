@@ -44,11 +44,11 @@ static const struct form {
     {"split", WEFT_SPLIT, 0, "nm"},
 };
 
-/* Moves `*text` to the start of the next line. */
+/* `out` starts zeroed. Moves `*text` to the start of the next line. */
 static bool read_line(line *out, const char **text, weft_error *error) {
   const size_t length = strspn(*text, "abcdefghijklmnopqrstuvwxyz_");
   if (!length || length >= sizeof out->word) return adapter_refuse(error, "it names no operator");
-  *out = (line){.count = 1};
+  out->count = 1;
   memcpy(out->word, *text, length);
   const char *at = *text + length;
   while (at += strspn(at, " "), *at && *at != '\n') {
@@ -168,7 +168,7 @@ static bool add_line(chain *c, const line *l, weft_error *error) {
 
 bool chain_parse(chain *out, const char *text, weft_error *error) {
   for (int number = 1; *text; number++) {
-    line l;
+    line l = {0};
     weft_error cause;
     if (!read_line(&l, &text, &cause) || !add_line(out, &l, &cause))
       return adapter_refuse(error, "line %d of its chain is damaged: %s", number, cause.message);
@@ -188,9 +188,9 @@ static bool fits(const weft_list *wanted, const weft_list *shape, int input, wef
   }
   for (int k = 0; k < shape->count; k++) {
     if (wanted->at[k] == CHAIN_OPEN || wanted->at[k] == shape->at[k]) continue;
-    return adapter_refuse(error,
-                          "axis %d of input %d has extent %" PRId64 ", but its chain takes %" PRId64,
-                          k, input, shape->at[k], wanted->at[k]);
+    return adapter_refuse(
+        error, "axis %d of input %d has extent %" PRId64 ", but its chain takes %" PRId64, k, input,
+        shape->at[k], wanted->at[k]);
   }
   return true;
 }

@@ -1,10 +1,11 @@
 enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(OpenCV 5 REQUIRED COMPONENTS core dnn)
 include(../onnx/adapter/adapter.cmake)
 
 add_library(weft_opencv SHARED layers.cpp moves.cpp)
 add_library(Weft::opencv ALIAS weft_opencv)
-target_compile_features(weft_opencv PUBLIC cxx_std_17)
 target_include_directories(weft_opencv PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(weft_opencv PRIVATE weft_adapter opencv_core opencv_dnn)
 set_target_properties(weft_opencv PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON

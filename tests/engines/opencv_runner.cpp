@@ -97,7 +97,8 @@ void time_once(cv::dnn::Net &net) {
   net.getPerfProfile(ticks);
   const auto &layers = net.getMainGraph()->prog();
   double moving = 0;
-  for (size_t i = 0; i < layers.size(); i++) moving += moves.count(layers[i]->type) ? ticks.at(i) : 0;
+  for (size_t i = 0; i < layers.size(); i++)
+    moving += moves.count(layers[i]->type) ? ticks.at(i) : 0;
   const double per_ms = cv::getTickFrequency() / 1e3;
   std::cout << moving / per_ms << " " << whole / per_ms << "\n";
 }

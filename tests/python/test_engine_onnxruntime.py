@@ -58,7 +58,7 @@ def compare(
     *feeds: dict[str, Array],
     libraries: object = "",
 ) -> dict[str, set[str]]:
-    """Checks every bit of every output, and that each custom node ran kernels. Gives their tiers."""
+    """Checks each output's bits, and that every custom node ran kernels. Gives their tiers."""
     path, _ = rewritten(source, folder)
     plain, weft = session(source), session(path, libraries, verbose=True)
     for feed in feeds:
@@ -87,7 +87,9 @@ def custom(
 
 @needs_models
 @pytest.mark.parametrize(("name", "count"), list(zip(SHAPES, (1, 2, 16, 16), strict=True)))
-def test_model_runs_on_its_own_kernels(name: str, count: int, tmp_path: Path, capfd: Capture) -> None:
+def test_model_runs_on_its_own_kernels(
+    name: str, count: int, tmp_path: Path, capfd: Capture
+) -> None:
     path = public_model(name, tmp_path)
     plain = session(path)
     feed = {plain.get_inputs()[0].name: reals(*SHAPES[name])}

@@ -64,7 +64,9 @@ def refusal(path: Path, libraries: object, shapes: str) -> str:
 @pytest.mark.parametrize("name", SHAPES)
 def test_model_runs_on_its_own_kernels(name: str, tmp_path: Path) -> None:
     path = public_model(name, tmp_path)
-    moves = [n.name for n in onnx.load(path).graph.node if n.op_type in ("Transpose", "DepthToSpace")]
+    moves = [
+        n.name for n in onnx.load(path).graph.node if n.op_type in ("Transpose", "DepthToSpace")
+    ]
     tiers = compare(path, "x".join(map(str, SHAPES[name])), libraries=library_for(path, tmp_path))
     assert moves
     assert tiers == {move: {"exact"} for move in moves}
@@ -74,7 +76,9 @@ def test_model_runs_on_its_own_kernels(name: str, tmp_path: Path) -> None:
 def test_every_layer(dtype: str, tmp_path: Path) -> None:
     forms = [*FORMS, ("Pad", [[0, 1, 0, 2] * 2, np.array(100, dtype)], {})]
     source = side_by_side(forms, [2, 8, 150, 230])
-    source.graph.input[0].type.tensor_type.elem_type = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    source.graph.input[0].type.tensor_type.elem_type = helper.np_dtype_to_tensor_dtype(
+        np.dtype(dtype)
+    )
     tiers = compare(saved(source, tmp_path), "2x8x150x230")
     assert tiers == {f"y{k}": {"stock"} for k in range(len(forms))}
 

@@ -32,7 +32,9 @@ def public_model(name: str, folder: Path) -> Path:
     for fill in [item for item in model.graph.node if item.op_type == "ConstantOfShape"]:
         shape = stored[fill.input[0]]
         scale = np.prod(shape[1:]) ** -0.5
-        weights = random.normal(0, scale, shape) if len(shape) > 1 else random.uniform(0.5, 1, shape)
+        weights = (
+            random.normal(0, scale, shape) if len(shape) > 1 else random.uniform(0.5, 1, shape)
+        )
         value = numpy_helper.from_array(weights.astype(np.float32))
         fill.CopyFrom(onnx.helper.make_node("Constant", [], fill.output, value=value))
     onnx.save(model, folder / "varied.onnx")

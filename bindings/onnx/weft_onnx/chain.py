@@ -10,10 +10,9 @@ from .ir import Shape, Size
 from .operators import Move, fill
 
 MAX_ENDS = 64
+INTEGERS = [f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 TYPES = {
-    getattr(TensorProto, name)
-    for name in ("BOOL", "FLOAT", "FLOAT16", "BFLOAT16", "DOUBLE")
-    + tuple(f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))
+    getattr(TensorProto, n) for n in ("BOOL", "FLOAT", "FLOAT16", "BFLOAT16", "DOUBLE", *INTEGERS)
 }
 FIRST, LAST = -(2**63), 2**63 - 1
 

@@ -64,7 +64,9 @@ class Engine:
 def study(model: onnx.ModelProto, folder: Path, inputs: dict[str, Value]) -> Engine:
     """`folder` is where the model's external data lies."""
     shapes = {
-        name: tuple(n if isinstance(n, int) else STAND_INS[k > 0] for k, n in enumerate(v.shape or ()))
+        name: tuple(
+            n if isinstance(n, int) else STAND_INS[k > 0] for k, n in enumerate(v.shape or ())
+        )
         for name, v in inputs.items()
     }
     with TemporaryDirectory() as scratch:
@@ -102,7 +104,9 @@ def _load(model: onnx.ModelProto, folder: Path, optimised: Path) -> Any:
             named.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=False
         )
     except Exception as error:  # its classes share no narrower base
-        raise ModelError(f"--rewrite: ONNX Runtime cannot load it: {printable(str(error))}") from error
+        raise ModelError(
+            f"--rewrite: ONNX Runtime cannot load it: {printable(str(error))}"
+        ) from error
 
 
 def _noise(dtype: int, shape: tuple[int, ...]) -> Array:

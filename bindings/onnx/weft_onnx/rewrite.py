@@ -18,14 +18,18 @@ DOMAIN, OPERATOR = "weft", "Chain"
 
 def rewrite(model: onnx.ModelProto, folder: Path, pins: source.Pins, target: Path) -> list[str]:
     """Changes the model, and returns the report. Pins only give the sizes to time it at."""
-    if any(map(uses_external_data, model.graph.initializer)) and target.resolve() != folder.resolve():
+    if (
+        any(map(uses_external_data, model.graph.initializer))
+        and target.resolve() != folder.resolve()
+    ):
         raise ModelError("--rewrite: its weights are in other files, so write to its own folder")
     engine = study(model, folder, source.inputs(model.graph, pins, shared=False))
     inputs = source.inputs(model.graph, {}, shared=False)
     top = infer(model, inputs, folder)
     symbols = _symbols(model.graph, inputs.values())
 
-    lines, replaced = [], []
+    lines = []
+    replaced: list[Group] = []
     for group in _chains(top):
         if reason := _reason_to_leave(group, engine):
             lines.append(f"{_label(group)} -> left: {reason}")
@@ -80,7 +84,9 @@ def _symbols(graph: onnx.GraphProto, values: Iterable[Value]) -> dict[Size, str]
         size: dim.dim_param
         for value in values
         if value.name in stored
-        for size, dim in zip(value.shape or (), stored[value.name].tensor_type.shape.dim, strict=False)
+        for size, dim in zip(
+            value.shape or (), stored[value.name].tensor_type.shape.dim, strict=False
+        )
         if isinstance(dim.dim_param, str) and dim.dim_param.isidentifier()
     }
 
@@ -93,14 +99,18 @@ def _fold_sizes(top: Graph, replaced: list[Group]) -> None:
         if node.op in ("Shape", "Size") and node.input(0) in made and sizes is not None:
             node.proto.op_type = "Constant"
             del node.proto.input[:], node.proto.attribute[:]
-            node.proto.attribute.append(helper.make_attribute("value", numpy_helper.from_array(sizes)))
+            node.proto.attribute.append(
+                helper.make_attribute("value", numpy_helper.from_array(sizes))
+            )
 
 
 def _replace(group: Group, name: str, symbols: dict[Size, str]) -> None:
     """The nodes that made the group's outputs go now, and the rest once nothing reads them."""
     graph = group.graph.proto
     inputs, outputs = ([value.name for value in ends] for ends in (group.inputs, group.outputs))
-    custom = helper.make_node(OPERATOR, inputs, outputs, name, domain=DOMAIN, chain=chain.write(group))
+    custom = helper.make_node(
+        OPERATOR, inputs, outputs, name, domain=DOMAIN, chain=chain.write(group)
+    )
     *_, last = (node for node in graph.node if set(outputs).intersection(node.output))
     last.CopyFrom(custom)
     protos.drop(graph.node, lambda node: set(outputs).intersection(node.output) and node != custom)
