@@ -175,8 +175,10 @@ def test_reasons_for_no_kernel(tmp_path: Path) -> None:
         node("Pad", "x three", "miscounted"),
         node("Tile", "x three", "empty"),
         node("Concat", "loose loose", "joined", axis=0),
+        node("Slice", "loose late far - back", "backward"),
     ]
     constants = {"weights": np.ones((100, 100), np.float32), "three": [1, 0, 1]}
+    constants |= {"late": [-3], "far": [-END], "back": [-1]}
     body = graph(nodes, {"x": [1, 2, 3], "loose": ["n"]}, "still", constants)
     result = imported(model(body), tmp_path)
     assert not result.entries
@@ -185,4 +187,4 @@ def test_reasons_for_no_kernel(tmp_path: Path) -> None:
     assert result.fate("text") == "skipped: its elements are not 1, 2, 4 or 8 bytes wide"
     assert result.fate("miscounted").startswith("skipped: ")
     assert result.fate("empty") == "free: its output is empty"
-    assert result.fate("joined") == "stock: its sizes arrive at run time"
+    assert result.fate("joined") == result.fate("backward") == "stock: its sizes arrive at run time"
