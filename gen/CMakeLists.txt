@@ -6,7 +6,8 @@ endif()
 
 # Everything that the command reads at run time goes inside it.
 file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     weft/*.lua ../templates/* ../runtime/include/*.h ../bindings/onnx/*.py)
+     weft/*.lua host/trial.[ch] host/trial_*.c host/warp_reference.[ch] ../templates/*
+     ../runtime/*.[ch] ../bindings/onnx/*.py)
 foreach(name IN LISTS names)
   list(APPEND paths "${PROJECT_SOURCE_DIR}/${name}")
   string(APPEND listing "${name}=${PROJECT_SOURCE_DIR}/${name}\n")

@@ -8,7 +8,7 @@ ${declarations}
 
 ${arrays}
 
-const weft_table weft_${library} = {${abi}, "${version}", "${library}", ${exact}, ${families}};
+const weft_table weft_${library} = {${abi}, "${version}", "${library}", ${exact}, ${families}, ${tuned}};
 
 #ifdef WEFT_LOADABLE
 WEFT_API const weft_table *const weft_library = &weft_${library};

@@ -1,10 +1,11 @@
-/* OpenCL devices, their schedules, and the timing of a trial on one. */
+/* OpenCL devices and their schedules. */
 #include "host.h"
 #include "opencl/plan.h"
 
 static int launch(lua_State *L) {
   const char *signature = luaL_checkstring(L, 1);
-  const weft_device_traits device = {lua_toboolean(L, 2), INT64_MAX};
+  const weft_device_traits device = {lua_toboolean(L, 2), luaL_optinteger(L, 5, INT64_MAX),
+                                     weft_parse_knobs(luaL_optstring(L, 4, ""))};
   weft_launch made;
   weft_warp warp;
   weft_move move;
@@ -46,49 +47,17 @@ static int devices(lua_State *L) {
   return count ? 1 : host_fail(L, error.message);
 }
 
+/* A command has one device, so asking again gives the same. */
 static int open_device(lua_State *L) {
   static weft_cl *cl;
   weft_error error;
-  weft_cl_close(cl);
-  if (weft_cl_open(&cl, (int)luaL_checkinteger(L, 1), NULL, &error) != WEFT_OK)
+  if (!cl && weft_cl_open(&cl, (int)luaL_checkinteger(L, 1), NULL, &error) != WEFT_OK)
     return host_fail(L, error.message);
+  lua_newtable(L);
+  host_set_string(L, "name", cl->info.name);
   lua_pushlightuserdata(L, cl);
+  lua_setfield(L, -2, "handle");
   return 1;
-}
-
-void host_device_turn(const host_race *race, bool copies, int64_t repeats) {
-  const host_staged *s = race->staged;
-  weft_cl *cl = s->plan->cl;
-  for (int64_t i = 0; race->bytes && i < repeats; i++) {
-    if (copies)
-      cl->api.EnqueueCopyBuffer(cl->queue, s->spare, s->at.dst.buffer, 0, 0, race->bytes, 0, NULL,
-                                NULL);
-    else if (s->args)
-      weft_cl_enqueue_warp(s->plan, s->args, &s->at, NULL, NULL);
-    else
-      weft_cl_enqueue(s->plan, s->at.src, s->at.dst, NULL, NULL);
-  }
-  cl->api.Finish(cl->queue);
-}
-
-int host_report_device(lua_State *L, host_staged staged, const void *const *data,
-                       const weft_range *ranges, bool right, host_race race) {
-  if (race.budget <= 0) return host_report(L, "opencl", right, &race);
-  weft_cl *cl = staged.plan->cl;
-  weft_cl_address *addresses[] = {&staged.at.src, &staged.at.dst, &staged.at.chroma};
-  weft_error error;
-  weft_status status = weft_cl_allocate(cl, race.bytes, race.src, &staged.spare, &error);
-  for (int i = 0; i < WEFT_COUNT(addresses) && status == WEFT_OK && data[i]; i++) {
-    addresses[i]->offset = (size_t)-ranges[i].low;
-    status = weft_cl_allocate(cl, (size_t)(ranges[i].high - ranges[i].low),
-                              (const char *)data[i] + ranges[i].low, &addresses[i]->buffer, &error);
-  }
-  race.staged = &staged;
-  const int results =
-      status == WEFT_OK ? host_report(L, "opencl", right, &race) : host_fail(L, error.message);
-  for (int i = 0; i < WEFT_COUNT(addresses); i++) weft_cl_release(cl, addresses[i]->buffer);
-  weft_cl_release(cl, staged.spare);
-  return results;
 }
 
 const luaL_Reg host_devices[] = {

@@ -18,7 +18,7 @@ typedef struct host_resource {
 extern const host_resource host_resources[];
 
 extern const luaL_Reg host_problems[], host_warps[], host_schedules[], host_graphs[], host_system[],
-    host_trials[], host_devices[], host_limits[];
+    host_processes[], host_trials[], host_devices[], host_limits[];
 
 void *host_allocate(void *unused, void *block, size_t old_size, size_t size);
 
@@ -43,46 +43,8 @@ void *host_numbers(lua_State *L, int index, const char *name, size_t size, bool 
 void host_read_warp(lua_State *L, int index, weft_warp *warp, weft_warp_args *args);
 void host_push_warp(lua_State *L, const weft_warp *warp, const weft_warp_args *args);
 
-/* Where a trial runs: on `cl`, or if that is NULL on the CPU. */
-typedef struct host_target {
-  weft_cl *cl;
-  const weft_search *search;
-  double budget; /* seconds to time it for */
-} host_target;
-
-int host_try_warp(lua_State *L, const char *signature, const host_target *target);
-
-/* Copies of a trial's tensors that stay on the device while it is timed. */
-typedef struct host_staged {
-  weft_cl_plan *plan;
-  const weft_warp_args *args; /* NULL for a move */
-  weft_cl_warp_buffers at;
-  struct _cl_mem *spare; /* for the copy to read */
-} host_staged;
-
-/* A kernel to time for `budget` seconds, beside a memcpy of its output. */
-typedef struct host_race {
-  void (*run)(const void *trial);
-  const void *trial;
-  void *dst;
-  const void *src;
-  size_t bytes;
-  double budget;
-  const host_staged *staged; /* on a device, in place of the first four */
-} host_race;
-
-/* Bytes with no short period, which the caller frees. */
-uint8_t *host_noise(size_t size, uint64_t seed);
-
-/* Pushes a trial's result, with its times if it is right and has a budget. */
-int host_report(lua_State *L, const char *isa, bool right, const host_race *race);
-
-/* As host_report. `data` and `ranges` are of the source, the output and the chroma. */
-int host_report_device(lua_State *L, host_staged staged, const void *const *data,
-                       const weft_range *ranges, bool right, host_race race);
-
-/* Runs the kernel or the device's copy so many times, and waits. */
-void host_device_turn(const host_race *race, bool copies, int64_t repeats);
+/* Becomes the trial program, with the candidates in a shared object, or with none if that is "". */
+_Noreturn void host_be_trial(const char *library, const char *const *words);
 
 void host_push_signature(lua_State *L, const weft_signature *signature);
 void host_push_problem(lua_State *L, const weft_move *move);

@@ -28,8 +28,9 @@ static void set_words(lua_State *L, const char *name, const char *const *words) 
 }
 
 static int open_host(lua_State *L) {
-  const luaL_Reg *const parts[] = {host_problems, host_warps,  host_schedules, host_graphs,
-                                   host_system,   host_trials, host_devices,   host_limits};
+  const luaL_Reg *const parts[] = {host_problems, host_warps,   host_schedules,
+                                   host_graphs,   host_system,  host_processes,
+                                   host_trials,   host_devices, host_limits};
   lua_newtable(L);
   for (int i = 0; i < WEFT_COUNT(parts); i++) luaL_setfuncs(L, parts[i], 0);
   host_set_string(L, "version", WEFT_VERSION);
@@ -67,7 +68,9 @@ static int run(lua_State *L) {
   return 1;
 }
 
-int main(int argc WEFT_UNUSED, char **argv) {
+int main(int argc, char **argv) {
+  if (argc > 4 && strcmp(argv[1], "--trial") == 0)
+    host_be_trial(argv[2], (const char *const *)argv + 3);
   lua_State *L = lua_newstate(host_allocate, NULL);
   if (!L) return EXIT_FAILURE;
   lua_pushcfunction(L, run);

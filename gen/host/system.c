@@ -1,12 +1,12 @@
-/* Folders and processes, which Lua's own library reaches only through a shell. */
+/* Folders, locks and the terminal, which Lua's own library reaches only through a shell. */
 #include "host.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static int make_folder(lua_State *L) {
@@ -48,49 +48,42 @@ static int file_kind(lua_State *L) {
   return 1;
 }
 
-static int spawn(lua_State *L) {
-  const size_t count = lua_rawlen(L, 1);
-  const char *log = luaL_optstring(L, 2, NULL);
-  const char **argv = lua_newuserdatauv(L, (count + 1) * sizeof *argv, 0);
-  for (size_t i = 0; i <= count; i++) {
-    lua_rawgeti(L, 1, (lua_Integer)i + 1);
-    argv[i] = lua_tostring(L, -1);
-    lua_pop(L, 1);
+static int unlock(lua_State *L) {
+  unlink(lua_tostring(L, lua_upvalueindex(1)));
+  close((int)lua_tointeger(L, lua_upvalueindex(2)));
+  return 0;
+}
+
+/* Each holder removes the file, so one that waited on a removed file starts again. */
+static int lock(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  for (;;) {
+    const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0) return luaL_fileresult(L, 0, path);
+    struct stat held, named;
+    if (flock(file, LOCK_EX) != 0 || fstat(file, &held) != 0) {
+      const int results = luaL_fileresult(L, 0, path);
+      close(file);
+      return results;
+    }
+    if (stat(path, &named) == 0 && named.st_ino == held.st_ino) {
+      lua_pushinteger(L, file);
+      lua_pushcclosure(L, unlock, 2);
+      return 1;
+    }
+    close(file);
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (log) {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
-                                     0666);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  }
-  pid_t pid;
-  const int failure = posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure) return host_fail(L, strerror(failure));
-  lua_pushinteger(L, pid);
+}
+
+static int terminal_width(lua_State *L) {
+  struct winsize size;
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) return 0;
+  lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
   return 1;
 }
 
-static int wait_for_child(lua_State *L) {
-  int status;
-  const pid_t pid = wait(&status);
-  lua_pushinteger(L, pid);
-  lua_pushboolean(L, pid > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 0);
-  return 2;
-}
-
-static int cores(lua_State *L) {
-  lua_pushinteger(L, weft_max(sysconf(_SC_NPROCESSORS_ONLN), 1));
-  return 1;
-}
-
-const luaL_Reg host_system[] = {{"make_folder", make_folder},
-                                {"make_temporary_folder", make_temporary_folder},
-                                {"remove_tree", remove_tree},
-                                {"real_path", real_path},
-                                {"file_kind", file_kind},
-                                {"spawn", spawn},
-                                {"wait", wait_for_child},
-                                {"cores", cores},
-                                {NULL, NULL}};
+const luaL_Reg host_system[] = {
+    {"make_folder", make_folder},       {"make_temporary_folder", make_temporary_folder},
+    {"remove_tree", remove_tree},       {"real_path", real_path},
+    {"file_kind", file_kind},           {"lock", lock},
+    {"terminal_width", terminal_width}, {NULL, NULL}};

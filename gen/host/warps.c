@@ -1,8 +1,5 @@
-/* Warps as Lua tables, and their trial against the reference. */
+/* Warps as Lua tables. */
 #include "host.h"
-#include "warp_reference.h"
-
-#include <math.h>
 
 static weft_numbers read_numbers(lua_State *L, int index, const char *name) {
   int count;
@@ -113,103 +110,6 @@ static int lower_warp(lua_State *L) {
     return host_fail(L, error.message);
   host_push_warp(L, &warp, &args);
   return 1;
-}
-
-typedef struct warp_trial {
-  weft_warp warp;
-  weft_warp_args args;
-  weft_plan *plan;
-  weft_cl_plan *on_device; /* in place of the plan */
-  float matrix[9];
-  int64_t strides[3][4];
-  uint8_t *memory[4]; /* source, chroma, output, and the output beforehand */
-  int32_t *channels;
-} warp_trial;
-
-static size_t dense_pitch(const weft_image *image, int64_t *strides, weft_pitch *pitch) {
-  const bool planar = image->layout == WEFT_NCHW;
-  strides[3] = weft_dtype_width(image->dtype);
-  strides[2] = strides[3] * (planar ? image->width : image->channels);
-  strides[1] = strides[2] * (planar ? image->height : image->width);
-  strides[0] = strides[1] * (planar ? image->channels : image->height);
-  pitch->all = strides;
-  return (size_t)strides[0];
-}
-
-/* Floats are noise from 64 to 256, made by fixing the top of their exponents. */
-static bool prepare(warp_trial *t) {
-  const weft_image *src = &t->warp.src, *dst = &t->warp.dst;
-  const weft_image chroma = {WEFT_U8, WEFT_NHWC, (src->height + 1) / 2, (src->width + 1) / 2, 2};
-  const size_t src_size = dense_pitch(src, t->strides[0], &t->args.src_pitch),
-               dst_size = dense_pitch(dst, t->strides[2], &t->args.dst_pitch);
-  t->args.src = t->memory[0] = host_noise(src_size, 1);
-  t->args.chroma = t->memory[1] =
-      host_noise(dense_pitch(&chroma, t->strides[1], &t->args.chroma_pitch), 2);
-  t->args.dst = t->memory[2] = host_noise(dst_size, 3);
-  t->memory[3] = host_noise(dst_size, 3);
-  t->args.channels = t->channels = malloc((size_t)(dst->channels + 1) * sizeof(int32_t));
-  if (!t->memory[0] || !t->memory[1] || !t->memory[2] || !t->memory[3] || !t->channels)
-    return false;
-  for (size_t i = 3; src->dtype == WEFT_F32 && i < src_size; i += 4)
-    t->memory[0][i] = t->memory[0][i - 1] & 0x80 ? 0x42 : 0x43;
-  for (size_t i = 1; src->dtype == WEFT_F16 && i < src_size; i += 2)
-    t->memory[0][i] = (uint8_t)(0x54 + t->memory[0][i] % 8);
-  for (int64_t c = 0; c < dst->channels; c++)
-    t->channels[c] = (int32_t)(c % weft_sample_channels(&t->warp));
-  t->args.matrices = t->matrix;
-  return true;
-}
-
-static void run_trial(const void *trial) {
-  weft_run_warp(((const warp_trial *)trial)->plan, &((const warp_trial *)trial)->args, NULL);
-}
-
-/* A resize, then the same turned a little and tilted, which is the one that is timed. */
-static bool is_right(warp_trial *t) {
-  const weft_image *dst = &t->warp.dst;
-  float *m = t->matrix;
-  if (weft_resize_matrix(&t->warp.src, dst, m, NULL) != WEFT_OK)
-    return true; /* the output is empty */
-  for (int tilted = 0; tilted < 2; tilted++) {
-    if (tilted)
-      m[1] = m[0] / 16, m[3] = -m[4] / 32, m[6] = 0.03F / (float)dst->width,
-      m[7] = 0.05F / (float)dst->height;
-    memcpy(t->memory[2], t->memory[3], (size_t)t->strides[2][0]);
-    const weft_status status = t->on_device ? weft_cl_run_warp(t->on_device, &t->args, NULL)
-                                            : weft_run_warp(t->plan, &t->args, NULL);
-    if (status != WEFT_OK ||
-        reference_judge(&t->warp, &t->args, t->memory[3], 256, t->on_device).wrong)
-      return false;
-  }
-  return true;
-}
-
-static int report(lua_State *L, warp_trial *t, double budget) {
-  if (!prepare(t)) return host_fail(L, "there is not enough memory for its tensors");
-  const bool right = is_right(t);
-  const host_race race = {run_trial, t,   t->memory[2], t->memory[3], (size_t)t->strides[2][0],
-                          budget,    NULL};
-  if (!t->on_device)
-    return host_report(L, weft_isa_name(weft_plan_choice(t->plan).isa), right, &race);
-  const weft_range ranges[] = {{0, t->strides[0][0]}, {0, t->strides[2][0]}, {0, t->strides[1][0]}};
-  return host_report_device(L, (host_staged){.plan = t->on_device, .args = &t->args},
-                            (const void *[]){t->args.src, t->args.dst, t->args.chroma}, ranges,
-                            right, race);
-}
-
-int host_try_warp(lua_State *L, const char *signature, const host_target *target) {
-  warp_trial t = {0};
-  weft_error error;
-  if (weft_parse_warp(signature, &t.warp, &error) != WEFT_OK ||
-      (target->cl ? weft_cl_plan_warp(&t.on_device, target->cl, &t.warp, &error)
-                  : weft_plan_warp(&t.plan, &t.warp, target->search, &error)) != WEFT_OK)
-    return host_fail(L, error.message);
-  const int results = report(L, &t, target->budget);
-  weft_plan_free(t.plan);
-  weft_cl_plan_free(t.on_device);
-  free(t.channels);
-  for (int i = 0; i < WEFT_COUNT(t.memory); i++) free(t.memory[i]);
-  return results;
 }
 
 const luaL_Reg host_warps[] = {{"lower_warp", lower_warp}, {NULL, NULL}};

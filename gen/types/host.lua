@@ -46,6 +46,7 @@
 ---@field order? integer
 ---@field looped? integer
 ---@field unroll? integer steps of a tile's inner loop; only the emitter reads it
+---@field [string] integer a device's are weft_device_knobs, in runtime/gpu/launch.h
 
 --- Indices of tensors and nodes count from 1.
 ---@class PreparedStep: Problem
@@ -70,7 +71,6 @@
 ---@field isa string
 ---@field seconds? number
 ---@field memcpy_seconds? number
----@field [string] any what the command adds for its report
 
 ---@class Host
 ---@field version string
@@ -122,8 +122,13 @@ function host.load_library(path) end
 ---@param fill integer
 ---@param isa string
 ---@param seconds number
+---@param knobs? string for a device
 ---@return Trial?, string?
-function host.try_kernel(library, signature, fill, isa, seconds) end
+function host.try_kernel(library, signature, fill, isa, seconds, knobs) end
+
+--- This CPU's name in tuning files.
+---@return string
+function host.cpu_name() end
 
 ---@class Launch
 ---@field program string
@@ -137,17 +142,21 @@ function host.try_kernel(library, signature, fill, isa, seconds) end
 ---@param signature string
 ---@param for_cpu boolean
 ---@param align integer
+---@param knobs? string
+---@param group? integer the device's limit on work-items
 ---@return Launch
-function host.launch(signature, for_cpu, align) end
+function host.launch(signature, for_cpu, align, knobs, group) end
 
 ---@alias Device {name: string, platform: string, driver: string, kind: string, memory: integer}
 
 ---@return Device[]?, string?
 function host.devices() end
 
+---@alias OpenDevice {name: string, handle: lightuserdata}
+
 --- The device stays open until the command ends.
 ---@param number integer
----@return lightuserdata? device, string?
+---@return OpenDevice?, string?
 function host.open_device(number) end
 
 --- Caps further memory and CPU time. With no arguments, lifts the caps.
@@ -177,14 +186,35 @@ function host.real_path(path) end
 ---@return ("file"|"folder"|"other")?
 function host.file_kind(path) end
 
----@param command string[]
----@param log? string the file that takes its output and errors
----@return integer? pid, string?
-function host.spawn(command, log) end
+--- Waits until no other process holds the lock at `path`, and takes it.
+---@param path string
+---@return fun()? unlock, string?
+function host.lock(path) end
 
---- Waits for any child to end.
----@return integer pid, boolean succeeded
+--- Of standard error, and nil if that is no terminal.
+---@return integer?
+function host.terminal_width() end
+
+---@param command string[]
+---@param log string the file that takes its output and errors
+---@param apart? boolean whether it leads a process group, away from the terminal
+---@return integer? pid, string?
+function host.spawn(command, log, apart) end
+
+--- Waits a tenth of a second for any child to end. The pid is 0 if none did.
+---@return integer? pid, boolean|string succeeded
 function host.wait() end
+
+--- Kills a child, and its group if it leads one.
+---@param pid integer
+function host.stop(pid) end
+
+--- From now on, an interrupt fails the next `wait`, so that the command can tidy up.
+function host.defer_interrupts() end
+
+--- Seconds, on a steady clock.
+---@return number
+function host.now() end
 
 ---@return integer
 function host.cores() end

@@ -9,7 +9,7 @@ local compile = {}
 --- The compiler in CC with our flags, then those in CFLAGS, then the rest.
 ---@param ... string
 ---@return string[]
-local function compiler(...)
+function compile.command(...)
   local words = {}
   local line = (os.getenv("CC") or ""):gsub("^%s*$", "cc")
     .. " -std=c11 -O2 -fPIC -fvisibility=hidden "
@@ -38,13 +38,13 @@ function compile.library(lib, chosen, folder)
       table.insert(objects, path .. ".o")
       table.insert(
         commands,
-        compiler("-DWEFT_LOADABLE", "-I" .. include, "-c", path, "-o", path .. ".o")
+        compile.command("-DWEFT_LOADABLE", "-I" .. include, "-c", path, "-o", path .. ".o")
       )
     end
   end
   process.run_all(commands, folder)
   local output = folder .. "/library.so"
-  process.run_all({ compiler("-shared", "-o", output, table.unpack(objects)) }, folder)
+  process.run_all({ compile.command("-shared", "-o", output, table.unpack(objects)) }, folder)
   return output
 end
 

@@ -7,6 +7,7 @@ local host = require("weft.host")
 local import = require("weft.command.import")
 local targets = require("weft.target.all")
 local trial = require("weft.command.trial")
+local tune = require("weft.command.tune")
 
 local RUN = {
   gen = generate.gen,
@@ -14,6 +15,8 @@ local RUN = {
   stock = generate.stock,
   check = trial.check,
   bench = trial.bench,
+  tune = tune.run,
+  merge = tune.merge,
   explain = explain.run,
   import = import.run,
   devices = devices.list,
@@ -37,6 +40,42 @@ local function with_inputs(command)
     :argname("INPUT")
     :args("+")
   return with_shapes(command)
+end
+
+---@param command any
+local function with_tuning(command)
+  command:option("--tuning", "Use the winners in this file from `weft tune`."):argname("FILE")
+  command:flag("--strict-tuning", "Make a stale or missing entry an error.")
+  command:option("--machine", "The CPU whose winners to use, if not this one."):argname("NAME")
+end
+
+---@param parser any
+---@param isas string[]
+---@return any
+local function add_tune(parser, isas)
+  local command =
+    with_inputs(parser:command("tune", "Sweep each kernel's schedules, and record the winners."))
+  command:option("-o --output", "The tuning file to add to."):argname("FILE"):count(1)
+  command
+    :option("--budget", "Seconds for the whole sweep, if not 4 for each kernel.")
+    :argname("SECONDS")
+  command:option("--candidates", "The most to try for each kernel."):argname("N")
+  command:option("--timeout", "When one run counts as hung.", "30"):argname("SECONDS")
+  command:flag("--fresh", "Also sweep the kernels that the file already has.")
+  command:option("--shard", "Sweep only share I of N, counting from 1.", "1/1"):argname("I/N")
+  command
+    :option(
+      "--runner",
+      "A shell command that runs a program from $CC, whose path replaces {} or goes last."
+    )
+    :argname("COMMAND")
+  command:option("--machine", "The name to record, if not the CPU's model."):argname("NAME")
+  command:option("--target", "The instruction set, if not the CPU's best."):choices(isas)
+
+  local merge = parser:command("merge", "Join tuning files. Of two entries, the later wins.")
+  merge:argument("files", "Tuning files."):argname("FILE"):args("+")
+  merge:option("-o --output", "The tuning file to add to."):argname("FILE"):count(1)
+  return command
 end
 
 ---@return any
@@ -96,7 +135,8 @@ local function make_parser()
   )
   local bench =
     with_inputs(parser:command("bench", "Check every kernel and time it beside memcpy."))
-  for _, command in ipairs({ check, bench }) do
+  local sweep = add_tune(parser, names)
+  for _, command in ipairs({ check, bench, sweep }) do
     command:option("--device", "cpu, or opencl[:N] with N from `weft devices`.", "cpu")
   end
   parser:command("devices", "List the OpenCL devices.")
@@ -104,8 +144,14 @@ local function make_parser()
     parser:command("explain", "Show each kernel's signature, schedule and code size, and why.")
   )
   why:option("--target", "The instruction set, if not this CPU's."):choices(names)
-  for _, command in ipairs({ bench, why }) do
+  for _, command in ipairs({ bench, sweep, why }) do
     command:flag("--json", "Print JSON.")
+  end
+  for _, command in ipairs({ bench, sweep }) do
+    command:option("--report", "Also write a page that plots the results."):argname("FILE.html")
+  end
+  for _, command in ipairs({ gen, build, check, bench, why }) do
+    with_tuning(command)
   end
   return parser
 end

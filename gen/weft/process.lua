@@ -5,32 +5,100 @@ local host = require("weft.host")
 
 local process = {}
 
---- Runs commands, as many at once as there are cores, and fails with the output of one that does.
+--- Seconds that host.wait sleeps. Counting those leaves out any time for which we were suspended.
+local NAP = 0.1
+
+---@class Outcome
+---@field output string with its errors
+---@field failure? string in one line
+
+---@alias Child {index: integer, log: string, size: integer, silence: number}
+
+---@param child Child
+---@param succeeded boolean
+---@param cause? string
+---@return Outcome
+local function outcome_of(child, succeeded, cause)
+  local output = files.read(child.log) or ""
+  local line = output:match("[^\n]*error[^\n]*") or output:match("([^\n]*%S)%s*$")
+  return {
+    output = output,
+    failure = not succeeded and (cause or line or "it failed silently"):sub(-300) or nil,
+  }
+end
+
+--- Ends the children that have written nothing for too long.
+---@param running table<integer, Child>
+---@param outcomes Outcome[]
+---@param patience number
+local function stop_silent(running, outcomes, patience)
+  for pid, child in pairs(running) do
+    local log <close> = io.open(child.log)
+    local size = log and log:seek("end") or 0
+    child.size, child.silence = size, size == child.size and child.silence + NAP or 0
+    if child.silence > patience then
+      host.stop(pid)
+      running[pid] = nil
+      outcomes[child.index] = outcome_of(child, false, ("it hung for %g s"):format(patience))
+    end
+  end
+end
+
+---@param map table
+---@return integer
+local function size_of(map)
+  local count = 0
+  for _ in pairs(map) do
+    count = count + 1
+  end
+  return count
+end
+
+--- Runs commands, as many at once as there are cores. Each gets an outcome. One that is silent for
+--- `patience` seconds is ended, with all that it started. With no patience, the first to fail
+--- raises its output instead.
 ---@param commands string[][]
 ---@param folder string for their logs
-function process.run_all(commands, folder)
-  local running, count, started, failure = {}, 0, 0, nil
-  while count > 0 or (started < #commands and not failure) do
-    if count < host.cores() and started < #commands and not failure then
-      started = started + 1
-      local pid, message = host.spawn(commands[started], ("%s/%d.log"):format(folder, started))
-      if pid then
-        running[pid], count = started, count + 1
-      else
-        failure = ("cannot run %s: %s"):format(commands[started][1], message)
+---@param patience? number
+---@return Outcome[]
+function process.run_each(commands, folder, patience)
+  local running, outcomes, started = {}, {}, 0
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      for pid in pairs(running) do
+        host.stop(pid)
       end
+    end,
+  })
+  while next(running) or started < #commands do
+    if started < #commands and size_of(running) < host.cores() then
+      started = started + 1
+      local command, log = commands[started], ("%s/%d.log"):format(folder, started)
+      local pid =
+        fail.unless("cannot run " .. command[1], host.spawn(command, log, patience ~= nil))
+      running[pid] = { index = started, log = log, size = 0, silence = 0 }
     else
       local pid, succeeded = host.wait()
-      count = count - 1
-      if not succeeded and not failure then
-        local log = files.read(("%s/%d.log"):format(folder, running[pid])) or ""
-        failure = ("%s failed:\n%s"):format(commands[running[pid]][1], log:sub(1, 4000))
+      local child = running[fail.unless("stopped", pid, succeeded)]
+      if child then
+        running[pid], outcomes[child.index] = nil, outcome_of(child, succeeded == true)
+        if not succeeded and not patience then
+          local output = outcomes[child.index].output
+          fail.with("%s failed:\n%s", commands[child.index][1], output:sub(1, 4000))
+        end
+      elseif patience then
+        stop_silent(running, outcomes, patience)
       end
     end
   end
-  if failure then
-    fail.with("%s", failure)
-  end
+  return outcomes
+end
+
+--- Runs commands, and fails with the output of one that does.
+---@param commands string[][]
+---@param folder string for their logs
+function process.run_all(commands, folder)
+  process.run_each(commands, folder)
 end
 
 return process

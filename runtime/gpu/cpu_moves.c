@@ -22,11 +22,13 @@ static void sink_axis(weft_move *move, int k) {
 
 /* Shares the work out along axis `line`, in multiples of `grain` positions. */
 static void launch_lines(weft_launch *launch, const char *const *parts, const weft_move *move,
-                         int64_t word, int line, int64_t position_bytes, int64_t grain) {
+                         int64_t word, int line, int64_t position_bytes, int64_t grain,
+                         const weft_device_knobs *knobs) {
   const int64_t total = weft_total(&move->axes[line]);
   int64_t rows = 1;
   for (int k = 0; k < line; k++) rows *= weft_total(&move->axes[k]);
-  const int64_t piece = weft_ceil_div(TASK_BYTES, position_bytes * grain) * grain;
+  const int64_t task = weft_within(knobs->task, CACHE_LINE, INT32_MAX, TASK_BYTES);
+  const int64_t piece = weft_ceil_div(task, position_bytes * grain) * grain;
   const int64_t pieces = weft_max(total / piece, 1), rows_each = weft_max(piece / total, 1);
   weft_start_launch(launch, parts, weft_ceil_div(rows, rows_each) * pieces, 1);
   weft_define_axes(launch, move, word);
@@ -38,7 +40,8 @@ static void launch_lines(weft_launch *launch, const char *const *parts, const we
 }
 
 /* The block is every axis that lies within one step of `line`, on either side. */
-static bool try_zip_along(weft_launch *launch, weft_move move, int64_t word, int line) {
+static bool try_zip_along(weft_launch *launch, weft_move move, int64_t word, int line,
+                          const weft_device_knobs *knobs) {
   static const char *const parts[] = {"index", "fold", "axes", "lines", "zip", NULL};
   const weft_axis along = move.axes[line];
   if (weft_padded(&along) || along.extent < ZIP_LEAST || !along.src ||
@@ -59,29 +62,30 @@ static bool try_zip_along(weft_launch *launch, weft_move move, int64_t word, int
   }
   const bool copies = block == move.width && along.src == block && along.dst == block;
   if (block > ZIP_BLOCK || copies) return false;
-  launch_lines(launch, parts, &move, word, line, block * word, CACHE_LINE);
+  launch_lines(launch, parts, &move, word, line, block * word, CACHE_LINE, knobs);
   weft_define(launch, "BLOCK", block);
   return true;
 }
 
-static bool try_zip(weft_launch *launch, weft_move move) {
+static bool try_zip(weft_launch *launch, weft_move move, const weft_device_knobs *knobs) {
   if (move.width >= 16) return false;
   const int rank = move.rank;
   const int64_t word = weft_split_words(&move, 8);
   for (int k = rank - 1; k >= 0; k--) {
-    if (try_zip_along(launch, move, word, k)) return true;
+    if (try_zip_along(launch, move, word, k, knobs)) return true;
   }
   return false;
 }
 
 /* The side of a square that vectors can transpose, or 1. Three bytes travel in a lane of four. */
-static int64_t lanes_for(int64_t width, int64_t shortest) {
+static int64_t lanes_for(int64_t width, int64_t shortest, int64_t knob) {
   int64_t lanes = width == 3 ? 4 : weft_alignment(width, 8) == width ? SQUARE_BYTES / width : 1;
+  if (lanes > 1 && width != 3) lanes = weft_within(knob, 1, CACHE_LINE / width, lanes);
   while (lanes > weft_min(shortest, MOST_LANES)) lanes /= 2;
   return lanes < 4 ? 1 : lanes;
 }
 
-static bool try_transpose(weft_launch *launch, weft_move move) {
+static bool try_transpose(weft_launch *launch, weft_move move, const weft_device_knobs *knobs) {
   static const char *const parts[] = {"index", "fold", "axes", "lines", "bytes", "transpose", NULL};
   static const char *const lane_types[] = {
       [1] = "uchar", [2] = "ushort", [3] = "uint", [4] = "uint", [8] = "ulong"};
@@ -95,14 +99,16 @@ static bool try_transpose(weft_launch *launch, weft_move move) {
   const weft_axis down = move.axes[move.rank - 1];
   if (down.dst != width || !down.src) return false;
   const int64_t columns = move.axes[across].extent, shortest = weft_min(down.extent, columns);
-  const int64_t lanes = lanes_for(width, shortest);
+  const int64_t lanes = lanes_for(width, shortest, knobs->lanes);
   /* Work is shared out along the longer of the two. */
   const int line = move.rank - 2;
   sink_axis(&move, across);
   if (columns >= down.extent) sink_axis(&move, line);
-  const int64_t band = lanes > 1 ? CACHE_LINE / weft_alignment(width, 8) : BAND_ELEMENTS;
+  const int64_t band =
+      weft_within(knobs->band, lanes, INT16_MAX + 1,
+                  lanes > 1 ? CACHE_LINE / weft_alignment(width, 8) : BAND_ELEMENTS);
   launch_lines(launch, parts, &move, 1, line, shortest * width,
-               weft_ceil_div(GRAIN_BYTES, width * lanes) * lanes);
+               weft_ceil_div(GRAIN_BYTES, width * lanes) * lanes, knobs);
   weft_define(launch, "ACROSS", line + (columns < down.extent));
   weft_define(launch, "DOWN", line + (columns >= down.extent));
   weft_define(launch, "BAND", down.extent < 2 * band ? down.extent : band);
@@ -111,14 +117,15 @@ static bool try_transpose(weft_launch *launch, weft_move move) {
   return true;
 }
 
-void weft_launch_cpu_move(weft_launch *launch, const weft_move *move) {
+void weft_launch_cpu_move(weft_launch *launch, const weft_move *move,
+                          const weft_device_knobs *knobs) {
   static const char *const parts[] = {"index", "fold", "axes", "lines", "bytes", "rows", NULL};
-  if (try_zip(launch, *move) || try_transpose(launch, *move)) return;
+  if (try_zip(launch, *move, knobs) || try_transpose(launch, *move, knobs)) return;
   weft_move rows = *move;
   if (!rows.rank || rows.width > TASK_BYTES) {
     weft_add_axis(&rows, rows.width, 1, 1);
     rows.width = 1;
   }
   launch_lines(launch, parts, &rows, 1, rows.rank - 1, rows.width,
-               weft_ceil_div(CACHE_LINE, rows.width));
+               weft_ceil_div(CACHE_LINE, rows.width), knobs);
 }

@@ -4,8 +4,10 @@
 
 enum {
   GROUP = 256,
+  MOST_TURNS = 8,
   SEGMENT = 128, /* bytes that neighbouring work-items should touch together */
   TILE_BYTES = 8192,
+  MOST_TILE_BYTES = 16384, /* with its gaps, within the 32 KiB that every device has */
   TILE_WORDS = 4096,
   BANK = 4 /* bytes */
 };
@@ -74,7 +76,7 @@ static int64_t product(const int64_t *numbers, int count) {
 }
 
 static void launch_gather(weft_launch *launch, const weft_move *move, int64_t word, int64_t group,
-                          int64_t align) {
+                          int64_t align, const weft_device_knobs *knobs) {
   static const char *const parts[] = {"index", "fold", "axes", "gather", NULL};
   int64_t totals[WEFT_MAX_AXES + 1];
   for (int k = 0; k < move->rank; k++) totals[k] = weft_total(&move->axes[k]);
@@ -88,7 +90,8 @@ static void launch_gather(weft_launch *launch, const weft_move *move, int64_t wo
   pack = loaded * word >= BANK && loaded > 1 ? loaded : weft_min(pack, weft_max(BANK / word, 1));
   int inner = move->rank - 1;
   while (product(totals + inner, move->rank - inner) % pack) inner--;
-  const int64_t words = product(totals, move->rank), turns = pack * word < 16 ? 4 : 2;
+  const int64_t words = product(totals, move->rank);
+  const int64_t turns = weft_within(knobs->turns, 1, MOST_TURNS, pack * word < 16 ? 4 : 2);
   weft_start_launch(launch, parts, weft_ceil_div(words, group * turns * pack), group);
   launch->align = pack * word;
   weft_define_axes(launch, move, word);
@@ -114,12 +117,13 @@ static void grow_tile(const side *src, const side *dst, int64_t most) {
 }
 
 static void launch_tile(weft_launch *launch, const weft_move *move, int64_t word, int64_t group,
-                        int64_t align) {
+                        int64_t align, const weft_device_knobs *knobs) {
   static const char *const parts[] = {"index", "fold", "axes", "tile", NULL};
   int64_t steps[WEFT_MAX_AXES + 1], slots[WEFT_MAX_AXES + 1], tile = 1, tiles = 1;
   for (int k = 0; k < WEFT_COUNT(steps); k++) steps[k] = 1;
   const side src = side_of(move, steps, true), dst = side_of(move, steps, false);
-  grow_tile(&src, &dst, weft_min(TILE_BYTES / word, TILE_WORDS));
+  const int64_t bytes = weft_min(TILE_BYTES, TILE_WORDS * word);
+  grow_tile(&src, &dst, weft_within(knobs->tile, SEGMENT, MOST_TILE_BYTES, bytes) / word);
   for (int j = move->rank - 1; j >= 0; j--) {
     const int64_t k = src.order[j];
     slots[k] = tile;
@@ -158,10 +162,12 @@ static bool scatters_reads(const weft_move *move) {
   return closer;
 }
 
-void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, int64_t group,
+void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, weft_device_traits device,
                           int64_t align) {
   weft_move words = *move;
   const int64_t word = weft_split_words(&words, weft_min(align, 8));
-  (scatters_reads(move) ? launch_tile : launch_gather)(launch, &words, word, weft_min(group, GROUP),
-                                                       align);
+  const int64_t group =
+      weft_within(device.knobs.group, 1, device.group, weft_min(device.group, GROUP));
+  const bool tiled = scatters_reads(move) && device.knobs.local >= 0;
+  (tiled ? launch_tile : launch_gather)(launch, &words, word, group, align, &device.knobs);
 }

@@ -80,7 +80,7 @@ int64_t weft_split_words(weft_move *move, int64_t most) {
 void weft_launch_move(weft_launch *launch, const weft_move *move, weft_device_traits device,
                       int64_t align) {
   if (device.cpu)
-    weft_launch_cpu_move(launch, move);
+    weft_launch_cpu_move(launch, move, &device.knobs);
   else
-    weft_launch_gpu_move(launch, move, device.group, align);
+    weft_launch_gpu_move(launch, move, device, align);
 }

@@ -10,9 +10,31 @@
 /* No load or store needs more alignment than this. */
 #define WEFT_MOST_ALIGN 16
 
+/* Choices that a sweep can override, each a power of two. At 0 it is the scheduler's own. */
+typedef struct weft_device_knobs {
+  int64_t group;         /* GPU: work-items in a group */
+  int64_t turns;         /* GPU: packs that a work-item gathers, or rows that it warps */
+  int64_t tile;          /* GPU move: bytes of local memory */
+  int64_t local;         /* GPU move: -1 to gather without local memory */
+  int64_t across;        /* GPU warp: work-items in a row of the group */
+  int64_t task;          /* CPU move: bytes that a work-item writes */
+  int64_t lanes;         /* CPU move: the side of a transposed square */
+  int64_t band;          /* CPU move: source rows that are crossed together */
+  int64_t width, height; /* CPU warp: a work-item's tile */
+} weft_device_knobs;
+
+/* Reads text such as "group=128 turns=2", and passes over what it does not know. */
+weft_device_knobs weft_parse_knobs(const char *text);
+
+/* A knob within its bounds, or the scheduler's own choice if it is not set. */
+static inline int64_t weft_within(int64_t knob, int64_t least, int64_t most, int64_t own) {
+  return knob > 0 ? weft_max(weft_min(knob, most), least) : own;
+}
+
 typedef struct weft_device_traits {
   bool cpu;
   int64_t group; /* the most work-items in a group */
+  weft_device_knobs knobs;
 } weft_device_traits;
 
 typedef struct weft_launch {
@@ -28,8 +50,10 @@ typedef struct weft_launch {
  * multiples of `align`. */
 void weft_launch_move(weft_launch *launch, const weft_move *move, weft_device_traits device,
                       int64_t align);
-void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, int64_t group, int64_t align);
-void weft_launch_cpu_move(weft_launch *launch, const weft_move *move);
+void weft_launch_gpu_move(weft_launch *launch, const weft_move *move, weft_device_traits device,
+                          int64_t align);
+void weft_launch_cpu_move(weft_launch *launch, const weft_move *move,
+                          const weft_device_knobs *knobs);
 
 /* Schedules one output of a checked warp that writes something. A `dense` one needs pixels side by
  * side, and all its strides and addresses aligned: the source's to `align`, the output's to a cell.

@@ -4,6 +4,7 @@
 
 enum { GPU_GROUP = 128, GPU_ACROSS = 32, GPU_ROWS_EACH = 2 };
 enum { CPU_LANES = 16, CPU_TILE_WIDTH = 256, CPU_TILE_HEIGHT = 16 };
+enum { MOST_SIDE = 4096 };
 
 int64_t weft_dense_pixel(const weft_image *image) {
   return weft_dtype_width(image->dtype) * (image->layout == WEFT_NHWC ? image->channels : 1);
@@ -44,10 +45,16 @@ void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_tr
   static const char *const parts[][6] = {{"lane", "fold", "cells", "taps", "warp", NULL},
                                          {"lanes", "fold", "cells", "taps", "warp", NULL}};
   const weft_image *src = &warp->src, *dst = &warp->dst;
-  const int64_t most = device.cpu ? 1 : weft_min(device.group, GPU_GROUP);
-  const int64_t across = weft_min(most, GPU_ACROSS), rows = most / across;
-  const int64_t width = device.cpu ? CPU_TILE_WIDTH : across;
-  const int64_t height = device.cpu ? CPU_TILE_HEIGHT : rows * GPU_ROWS_EACH;
+  const weft_device_knobs *knobs = &device.knobs;
+  const int64_t most =
+      device.cpu ? 1
+                 : weft_within(knobs->group, 1, device.group, weft_min(device.group, GPU_GROUP));
+  const int64_t across = weft_within(knobs->across, 1, most, weft_min(most, GPU_ACROSS));
+  const int64_t rows = most / across;
+  const int64_t width =
+      device.cpu ? weft_within(knobs->width, CPU_LANES, MOST_SIDE, CPU_TILE_WIDTH) : across;
+  const int64_t height = device.cpu ? weft_within(knobs->height, 1, MOST_SIDE, CPU_TILE_HEIGHT)
+                                    : rows * weft_within(knobs->turns, 1, MOST_SIDE, GPU_ROWS_EACH);
   weft_start_launch(launch, parts[device.cpu],
                     weft_ceil_div(dst->width, width) * weft_ceil_div(dst->height, height),
                     across * rows);

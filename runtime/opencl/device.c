@@ -174,6 +174,10 @@ void weft_cl_close(weft_cl *cl) {
   free(cl->options);
   free(cl->identity);
   free(cl->log);
+  for (weft_cl_tuning *tuning = cl->tunings, *next; tuning; tuning = next) {
+    next = tuning->next;
+    free(tuning);
+  }
   free(cl);
 }
 

@@ -8,6 +8,11 @@
 #include <pthread.h>
 #include <weft/opencl.h>
 
+typedef struct weft_cl_tuning {
+  struct weft_cl_tuning *next;
+  const weft_table *table;
+} weft_cl_tuning;
+
 struct weft_cl {
   weft_cl_api api;
   cl_context context;
@@ -23,6 +28,7 @@ struct weft_cl {
   pthread_mutex_t lock; /* guards the rest */
   weft_cl_counts counts;
   char *log;
+  weft_cl_tuning *tunings; /* newest first */
 };
 
 /* device.c */

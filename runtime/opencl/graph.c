@@ -83,7 +83,7 @@ static weft_status add_call(weft_cl_graph *out, const weft_graph *graph,
   if (warp && warp->index >= 0) c->index = site_of(graph, warp->index);
   const weft_status status =
       warp ? weft_cl_plan_warp(&c->plan, out->cl, &warp->warp, error)
-           : weft_cl_plan_canonical(&c->plan, out->cl, &step->move, (int64_t)c->src.offset,
+           : weft_cl_plan_canonical(&c->plan, out->cl, &step->move, NULL, (int64_t)c->src.offset,
                                     (int64_t)c->dst.offset, error);
   if (status != WEFT_OK) weft_say_where(error, "operator %s", made_by->node.name);
   return status;

@@ -12,17 +12,19 @@ static weft_status kernel_for(weft_cl_plan *plan, int64_t src, int64_t dst,
     if ((*kernel)->align <= align) return WEFT_OK;
   }
   weft_launch launch;
-  weft_launch_move(&launch, move, plan->cl->traits, align);
+  weft_launch_move(&launch, move, plan->traits, align);
   *kernel = &plan->kernels[plan->kernel_count];
   return weft_cl_add_kernel(plan, &launch, error);
 }
 
 weft_status weft_cl_plan_canonical(weft_cl_plan **out, weft_cl *cl, const weft_move *move,
-                                   int64_t src_offset, int64_t dst_offset, weft_error *error) {
+                                   const char *knobs, int64_t src_offset, int64_t dst_offset,
+                                   weft_error *error) {
   weft_cl_plan *plan = weft_cl_new_plan(cl);
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
   plan->move = *move;
   plan->src_range = weft_src_range(move);
+  weft_cl_set_knobs(plan, knobs);
   const weft_cl_kernel *kernel;
   return weft_cl_finish_plan(
       out, plan, move->width ? kernel_for(plan, src_offset, dst_offset, &kernel, error) : WEFT_OK);
@@ -38,7 +40,7 @@ weft_status weft_cl_plan_move(weft_cl_plan **plan, weft_cl *cl, const weft_op *o
   WEFT_TRY(weft_lower(op, src, dst, &move, &src_range, error));
   weft_canonicalise(&move);
   /* The likeliest place for a tensor is at the start of its buffer. */
-  WEFT_TRY(weft_cl_plan_canonical(plan, cl, &move, -src_range.low, -move.dst_offset, error));
+  WEFT_TRY(weft_cl_plan_canonical(plan, cl, &move, NULL, -src_range.low, -move.dst_offset, error));
   (*plan)->src_range = src_range;
   return WEFT_OK;
 }

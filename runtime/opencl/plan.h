@@ -14,6 +14,8 @@ struct weft_cl_plan {
   weft_move move; /* of a warp, only its kind */
   weft_range src_range;
   weft_warp warp;
+  const char *knobs;
+  weft_device_traits traits; /* the device's, with those knobs */
 
   pthread_mutex_t lock; /* guards the kernels and their arguments */
   /* The fastest, then any that less regular tensors have needed. */
@@ -24,6 +26,10 @@ struct weft_cl_plan {
 /* NULL if memory runs out. */
 weft_cl_plan *weft_cl_new_plan(weft_cl *cl);
 
+/* Call it once the plan has its problem. `knobs` must outlive the plan. Here and below, NULL stands
+ * for the tuned ones. */
+void weft_cl_set_knobs(weft_cl_plan *plan, const char *knobs);
+
 /* Builds the plan's next kernel. */
 weft_status weft_cl_add_kernel(weft_cl_plan *plan, const weft_launch *launch, weft_error *error);
 
@@ -32,6 +38,9 @@ weft_status weft_cl_finish_plan(weft_cl_plan **out, weft_cl_plan *plan, weft_sta
 
 /* Plans a canonical move, and builds for tensors at these offsets. */
 weft_status weft_cl_plan_canonical(weft_cl_plan **out, weft_cl *cl, const weft_move *move,
-                                   int64_t src_offset, int64_t dst_offset, weft_error *error);
+                                   const char *knobs, int64_t src_offset, int64_t dst_offset,
+                                   weft_error *error);
+weft_status weft_cl_plan_tuned_warp(weft_cl_plan **out, weft_cl *cl, const weft_warp *warp,
+                                    const char *knobs, weft_error *error);
 
 #endif

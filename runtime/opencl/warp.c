@@ -22,12 +22,12 @@ typedef struct channel {
 
 static weft_status add_kernel(weft_cl_plan *plan, weft_error *error) {
   weft_launch launch;
-  weft_launch_warp(&launch, &plan->warp, plan->cl->traits, plan->kernel_count == DENSE_KERNEL);
+  weft_launch_warp(&launch, &plan->warp, plan->traits, plan->kernel_count == DENSE_KERNEL);
   return weft_cl_add_kernel(plan, &launch, error);
 }
 
-weft_status weft_cl_plan_warp(weft_cl_plan **out, weft_cl *cl, const weft_warp *warp,
-                              weft_error *error) {
+weft_status weft_cl_plan_tuned_warp(weft_cl_plan **out, weft_cl *cl, const weft_warp *warp,
+                                    const char *knobs, weft_error *error) {
   if (!out) return WEFT_REFUSE(error, "plan is NULL");
   *out = NULL;
   if (!cl) return WEFT_REFUSE(error, "cl is NULL");
@@ -36,8 +36,14 @@ weft_status weft_cl_plan_warp(weft_cl_plan **out, weft_cl *cl, const weft_warp *
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
   plan->move.kind = WEFT_WARP_PROBLEM;
   plan->warp = *warp;
+  weft_cl_set_knobs(plan, knobs);
   const bool empty = !warp->dst.height || !warp->dst.width || !warp->dst.channels;
   return weft_cl_finish_plan(out, plan, empty ? WEFT_OK : add_kernel(plan, error));
+}
+
+weft_status weft_cl_plan_warp(weft_cl_plan **plan, weft_cl *cl, const weft_warp *warp,
+                              weft_error *error) {
+  return weft_cl_plan_tuned_warp(plan, cl, warp, NULL, error);
 }
 
 static batch batch_of(const weft_batch *b, const weft_cl_operand *operand) {

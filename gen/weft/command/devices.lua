@@ -20,14 +20,21 @@ function devices.list()
 end
 
 ---@param name string "cpu", "opencl" or "opencl:N"
----@return lightuserdata? device nil for the CPU
-function devices.open(name)
+---@return integer? number nil for the CPU
+function devices.number(name)
   if name == "cpu" then
     return nil
   end
   local digits = name == "opencl" and "0" or name:match("^opencl:(%d%d?%d?)$")
-  digits = fail.unless("--device", digits, name .. " is not cpu, opencl or opencl:N")
-  return fail.unless("--device", host.open_device(tonumber(digits, 10)))
+  return tonumber(fail.unless("--device", digits, name .. " is not cpu, opencl or opencl:N"), 10)
+end
+
+--- Opens the device that an option names, and describes it.
+---@param name string
+---@return OpenDevice? device nil for the CPU
+function devices.open(name)
+  local number = devices.number(name)
+  return number and fail.unless("--device", host.open_device(number))
 end
 
 return devices

@@ -1,4 +1,5 @@
 --- weft explain: what each entry became, and why.
+local apply = require("weft.tune.apply")
 local exact = require("weft.emit.exact")
 local fail = require("weft.fail")
 local family = require("weft.family")
@@ -32,6 +33,9 @@ local KEY_ORDER = {
   "signature",
   "schedule",
   "why",
+  "tuned",
+  "knobs",
+  "machine",
   "source_lines",
   "source_bytes",
   "nodes",
@@ -83,7 +87,7 @@ function explain.entry(fn, target)
     { name = fn.name, op = fn.spec.op, where = fn.spec.where, kernels = {} }, {}, 0
   for i, kernel in ipairs(fn.kernels) do
     local code, schedule, why = sources.kernel(kernel, target), plan_of(kernel, target)
-    local step = fn.graph and fn.graph.steps[i]
+    local step, winner = fn.graph and fn.graph.steps[i], apply.winner(kernel, target.name)
     written = written + (step and step.bytes or 0)
     entry.kernels[i] = {
       name = kernel.name,
@@ -91,6 +95,7 @@ function explain.entry(fn, target)
       signature = kernel.signature,
       schedule = schedule,
       why = why,
+      tuned = winner and { machine = winner.machine, knobs = winner.knobs },
       source_bytes = #code,
       source_lines = select(2, code:gsub("\n", "")) + 1,
       nodes = step and node_names(fn.graph, step.nodes, placed),
@@ -133,6 +138,14 @@ local function show(entry)
       )
     end
     say("    why        %s", kernel.why)
+    if kernel.tuned then
+      local knobs = kernel.tuned.knobs
+      say(
+        "    tuned      %s, on %s",
+        knobs == "" and "the default won" or knobs,
+        kernel.tuned.machine
+      )
+    end
     say("    code       %d lines, %d bytes of C", kernel.source_lines, kernel.source_bytes)
   end
   if entry.free then

@@ -1,12 +1,13 @@
 --- weft check and weft bench: compile, load, compare with the reference, and time.
+local apply = require("weft.tune.apply")
 local compile = require("weft.compile")
 local devices = require("weft.command.devices")
 local fail = require("weft.fail")
 local files = require("weft.files")
 local generate = require("weft.command.generate")
 local host = require("weft.host")
-local json = require("dkjson")
 local load = require("weft.input.load")
+local report = require("weft.report")
 
 local trial = {}
 
@@ -15,8 +16,7 @@ local MOST_SAMPLE_BYTES = 8 << 20
 --- Only the leading stand-ins are sure to find their tiles, so another is a last resort.
 local MOST_LEADING_BYTES = 256 << 20
 
----@class TrialOptions: InputOptions
----@field json? boolean
+---@class TrialOptions: InputOptions, ReportOptions
 ---@field device string
 ---@field command string
 
@@ -43,7 +43,7 @@ end
 
 --- The instruction sets to try, best first, and the device if there is one.
 ---@param options TrialOptions
----@return string[] isas, lightuserdata? device
+---@return string[] isas, OpenDevice? device
 local function places(options)
   local device = devices.open(options.device)
   return device and { "opencl" } or fail.unless(options.command, host.usable_isas()), device
@@ -51,14 +51,14 @@ end
 
 --- Tries every kernel on each of `isas`, and hands each result to `show`.
 ---@param lib Library
----@param device? lightuserdata
+---@param device? OpenDevice
 ---@param isas string[]
 ---@param seconds number
----@param show fun(result: table)
----@return table[] results, integer wrong
+---@param show fun(result: Result)
+---@return Result[] results, integer wrong
 local function try_all(lib, device, isas, seconds, show)
   local scratch <close> = files.scratch()
-  local loaded = device
+  local loaded = device and device.handle
     or fail.unless(
       "cannot load the kernels",
       host.load_library(compile.library(lib, generate.chosen(isas), scratch.path))
@@ -67,12 +67,24 @@ local function try_all(lib, device, isas, seconds, show)
   for _, kernel in ipairs(lib.kernels) do
     local sample = sample_of(kernel)
     for _, isa in ipairs(isas) do
-      local result = fail.unless(
+      local result, winner =
+        report.result(kernel, sample), apply.winner(kernel, device and device.name or isa)
+      local tried = fail.unless(
         kernel.label,
-        host.try_kernel(loaded, sample.signature, sample.fill, isa, seconds)
+        host.try_kernel(
+          loaded,
+          sample.signature,
+          sample.fill,
+          isa,
+          seconds,
+          winner and winner.knobs
+        )
       )
-      result.name, result.tier, result.signature, result.bytes =
-        kernel.label, kernel.tier, sample.signature, sample.bytes
+      result.isa, result.right = tried.isa, tried.right
+      result.seconds, result.memcpy_seconds = tried.seconds, tried.memcpy_seconds
+      if winner then
+        report.add_entry(result, winner.entry)
+      end
       results[#results + 1], wrong = result, wrong + (result.right and 0 or 1)
       show(result)
     end
@@ -80,21 +92,11 @@ local function try_all(lib, device, isas, seconds, show)
   return results, wrong
 end
 
----@param lib Library
----@return string a format for a kernel's name
-local function name_column(lib)
-  local width = 6
-  for _, kernel in ipairs(lib.kernels) do
-    width = math.max(width, #kernel.label)
-  end
-  return "%-" .. math.min(width, 60) .. "s"
-end
-
 ---@param options TrialOptions
 ---@return integer status
 function trial.check(options)
   local lib = load.library(options)
-  local format = name_column(lib) .. "  %-6s  %-8s  %s"
+  local format = report.name_column(lib) .. "  %-6s  %-8s  %s"
   local isas, device = places(options)
   local results, wrong = try_all(lib, device, isas, 0, function(result)
     print(
@@ -114,15 +116,15 @@ end
 ---@return integer status
 function trial.bench(options)
   local lib = load.library(options)
-  local format, logs = name_column(lib) .. "  %-6s  %-8s %11s %11s %11s %8s", {}
-  local say = options.json and function() end or print
+  report.check_path(options, options.tuning)
+  local format = report.name_column(lib) .. "  %-6s  %-8s %11s %11s %11s %8s"
+  local say = report.printer(options)
   local isas, device = places(options)
   say(format:format("kernel", "tier", "isa", "bytes", "kernel us", "memcpy us", "memcpys"))
   local results, wrong = try_all(lib, device, { isas[1] }, SECONDS_EACH, function(result)
     local cells = { "WRONG", "", "" }
     if result.right then
       result.memcpys = result.seconds / result.memcpy_seconds
-      logs[#logs + 1] = result.bytes > 0 and math.log(result.memcpys) or nil
       cells = {
         ("%.2f"):format(1e6 * result.seconds),
         ("%.2f"):format(1e6 * result.memcpy_seconds),
@@ -130,32 +132,11 @@ function trial.bench(options)
       }
     end
     say(format:format(result.name, result.tier, result.isa, result.bytes, table.unpack(cells)))
-    io.stdout:flush()
   end)
-  local total = 0
-  for _, log in ipairs(logs) do
-    total = total + log
-  end
-  say(
-    #logs > 0 and ("geometric mean: %.2f memcpys"):format(math.exp(total / #logs))
-      or "there are no kernels to time"
-  )
-  if options.json then
-    print(json.encode(results, {
-      indent = true,
-      keyorder = {
-        "name",
-        "tier",
-        "isa",
-        "signature",
-        "bytes",
-        "right",
-        "seconds",
-        "memcpy_seconds",
-        "memcpys",
-      },
-    }))
-  end
+  local mean = report.mean_memcpys(results)
+  say(mean and ("geometric mean: %.2f memcpys"):format(mean) or "there are no kernels to time")
+  local machine = device and device.name or host.cpu_name()
+  report.write(options, { verb = "bench", library = lib.name, machine = machine }, results)
   return wrong > 0 and 1 or 0
 end
 

@@ -91,6 +91,27 @@ local function table_row(kernel, chosen, declarations)
   )
 end
 
+--- A row for each device on which a kernel has a better schedule than the default.
+---@param lib Library
+---@return string[]
+local function tuned_rows(lib)
+  local rows = {}
+  for _, kernel in ipairs(lib.kernels) do
+    for _, winner in ipairs(kernel.winners or {}) do
+      rows[#rows + 1] = winner.on_device
+          and winner.knobs ~= ""
+          and ('{%s, %s,\n "%s", "%s"},'):format(
+            text.quote(winner.machine),
+            winner.target == "opencl-cpu",
+            kernel.signature,
+            winner.knobs
+          )
+        or nil
+    end
+  end
+  return rows
+end
+
 --- Sorts the exact kernels for the runtime's search, and fills the table's holes.
 ---@param lib Library
 ---@param chosen table<string, boolean>
@@ -103,18 +124,21 @@ local function describe_table(lib, chosen, holes)
   table.sort(groups.exact, function(a, b)
     return tile_set.precedes(a.numbers, b.numbers)
   end)
+  local function add_array(name, type, rows)
+    holes[name] = #rows > 0 and name .. ", " .. #rows or "NULL, 0"
+    local array = { type = type, name = name, rows = rows }
+    arrays[#arrays + 1] = #rows > 0
+        and text.fill("static const ${type} ${name}[] = {\n    ${rows}\n};\n", array)
+      or nil
+  end
   for _, name in ipairs({ "exact", "families" }) do
     local rows = {}
     for i, kernel in ipairs(groups[name]) do
       kernel.place, rows[i] = i - 1, table_row(kernel, chosen, declarations)
     end
-    holes[name] = #rows > 0 and name .. ", " .. #rows or "NULL, 0"
-    local array =
-      { type = name == "exact" and "weft_exact" or "weft_family", name = name, rows = rows }
-    arrays[#arrays + 1] = #rows > 0
-        and text.fill("static const ${type} ${name}[] = {\n    ${rows}\n};\n", array)
-      or nil
+    add_array(name, name == "exact" and "weft_exact" or "weft_family", rows)
   end
+  add_array("tuned", "weft_tuned", tuned_rows(lib))
   holes.declarations, holes.arrays = declarations, table.concat(arrays, "\n\n")
 end
 

@@ -1,4 +1,5 @@
---- A library as OpenCL C: for each kernel, one file for GPUs and one for CPU devices.
+--- A library as OpenCL C: for each kernel, one file for GPUs and one for CPU devices, and one
+--- for each device that has a tuned schedule.
 local host = require("weft.host")
 local program = require("weft.gpu.program")
 local text = require("weft.text")
@@ -7,15 +8,18 @@ local opencl = {}
 
 ---@param kernel Kernel
 ---@param for_cpu boolean
+---@param winner? Winner
 ---@return string
-local function source_of(kernel, for_cpu)
-  local launch = host.launch(kernel.signature, for_cpu, program.MOST_ALIGN)
+local function source_of(kernel, for_cpu, winner)
+  local launch = host.launch(kernel.signature, for_cpu, program.MOST_ALIGN, winner and winner.knobs)
   return text.template("gpu/source.txt", {
     version = host.version,
     name = kernel.name,
     signature = kernel.signature,
     program = launch.program,
-    device = for_cpu and "a CPU device" or "a GPU",
+    device = winner and ("%s, tuned to %s"):format(text.quote(winner.machine), winner.knobs)
+      or for_cpu and "a CPU device"
+      or "a GPU",
     items = launch.groups * launch.group .. (launch.program == "warp" and " for each output" or ""),
     group = launch.group,
     align = launch.align,
@@ -23,6 +27,21 @@ local function source_of(kernel, for_cpu)
     prelude = program.part("opencl.cl"),
     body = program.body(launch),
   })
+end
+
+--- A tuned file is named after its device, and numbered if two names differ only in their marks.
+---@param contents table<string, string>
+---@param stem string
+---@param kernel Kernel
+local function add_winners(contents, stem, kernel)
+  for i, winner in ipairs(kernel.winners or {}) do
+    if winner.on_device and winner.knobs ~= "" then
+      local device = winner.machine:sub(1, 80):lower():gsub("%W+", "-"):match("^%-?(.-)%-?$")
+      local name = ("%s.%s"):format(stem, device)
+      name = contents[name .. ".cl"] and name .. "." .. i or name
+      contents[name .. ".cl"] = source_of(kernel, winner.target == "opencl-cpu", winner)
+    end
+  end
 end
 
 ---@param lib Library
@@ -37,6 +56,7 @@ function opencl.sources(lib)
         local stem = ("%s_%s%s"):format(lib.name, fn.name, #fn.kernels > 1 and "." .. i or "")
         contents[stem .. ".gpu.cl"] = source_of(kernel, false)
         contents[stem .. ".cpu.cl"] = source_of(kernel, true)
+        add_winners(contents, stem, kernel)
       end
     end
   end

@@ -1,4 +1,5 @@
 --- Reads a command's inputs, each a manifest, a model or a recording, into one library.
+local apply = require("weft.tune.apply")
 local fail = require("weft.fail")
 local files = require("weft.files")
 local host = require("weft.host")
@@ -9,7 +10,7 @@ local text = require("weft.text")
 
 local load = {}
 
----@class InputOptions
+---@class InputOptions: TuningOptions
 ---@field inputs string[]
 ---@field shape string[]
 ---@field name? string
@@ -105,7 +106,9 @@ function load.library(options)
     end
     table.move(more, 1, #more, #entries + 1, entries)
   end
-  return library.of(name, entries, not options.name)
+  local lib = library.of(name, entries, not options.name)
+  apply.to(lib, options)
+  return lib
 end
 
 return load

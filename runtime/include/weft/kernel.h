@@ -5,7 +5,7 @@
 #include <weft/cpu.h>
 
 /* Raise this whenever a table from an earlier generator would be misread. */
-#define WEFT_ABI 1
+#define WEFT_ABI 2
 
 /* A number that arrives at run time. */
 #define WEFT_ANY INT64_MIN
@@ -114,6 +114,14 @@ typedef struct weft_family {
   const weft_warp_stages *stages[WEFT_ISA_COUNT];
 } weft_family;
 
+/* The winner of a sweep on an OpenCL device. */
+typedef struct weft_tuned {
+  const char *device; /* its CL_DEVICE_NAME */
+  bool for_cpu;       /* which kind of schedules it ran */
+  const char *signature;
+  const char *knobs; /* such as "group=128 turns=2" */
+} weft_tuned;
+
 struct weft_table {
   int abi; /* these three keep their place in every version */
   const char *version;
@@ -122,6 +130,8 @@ struct weft_table {
   size_t exact_count;
   const weft_family *families;
   size_t family_count;
+  const weft_tuned *tuned;
+  size_t tuned_count;
 };
 
 #define WEFT_DEFINE_LOAD(bits)                                                                     \

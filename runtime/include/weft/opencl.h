@@ -50,6 +50,10 @@ WEFT_API weft_status weft_cl_attach(weft_cl **cl, struct _cl_command_queue *queu
                                     const weft_cl_options *options, weft_error *error);
 WEFT_API void weft_cl_close(weft_cl *cl);
 
+/* Later plans and graphs take the schedules that `weft tune` chose for this device from a generated
+ * library's table, which must outlive them. Where several tables have one, the last added wins. */
+WEFT_API weft_status weft_cl_use_tuning(weft_cl *cl, const weft_table *table, weft_error *error);
+
 WEFT_API struct _cl_context *weft_cl_context(const weft_cl *cl);
 WEFT_API struct _cl_command_queue *weft_cl_queue(const weft_cl *cl);
 
@@ -77,6 +81,9 @@ WEFT_API void weft_cl_plan_free(weft_cl_plan *plan);
 
 /* A constant string that names the plan's program, such as "tile". */
 WEFT_API const char *weft_cl_plan_program(const weft_cl_plan *plan);
+
+/* The plan's tuned knobs, such as "group=128", or "" if it has the default schedule. */
+WEFT_API const char *weft_cl_plan_knobs(const weft_cl_plan *plan);
 
 /* As weft_plan_signature. */
 WEFT_API size_t weft_cl_plan_signature(const weft_cl_plan *plan, char *text, size_t size);
