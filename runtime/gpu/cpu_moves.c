@@ -4,9 +4,13 @@
 enum {
   TASK_BYTES = 64 << 10, /* what a work-item should write */
   CACHE_LINE = 64,
-  SQUARE_BYTES = 32,   /* in a row of a transposed square; wider rows straddle more cache lines */
-  GRAIN_BYTES = 256,   /* the least of a row that one work-item transposes */
-  BAND_ELEMENTS = 128, /* rows in a band, where elements move one by one */
+  SQUARE_BYTES = 32,     /* in a row of a transposed square; wider rows straddle more cache lines */
+  SPAN = 256,            /* the least bytes of a row that one work-item transposes */
+  BAND_ELEMENTS = 128,   /* rows in a band, where elements move one by one */
+  LARGE_BYTES = 8 << 20, /* with its source, such an output outgrows most caches */
+  LARGE_SPAN = 1024,
+  LARGE_BAND = 32,
+  MOST_SPAN = 1 << 16,
   MOST_LANES = 16,
   ZIP_STRIDE = 8, /* words; compilers turn no longer strides into shuffles */
   ZIP_BLOCK = 32,
@@ -77,12 +81,30 @@ static bool try_zip(weft_launch *launch, weft_move move, const weft_device_knobs
   return false;
 }
 
-/* The side of a square that vectors can transpose, or 1. Three bytes travel in a lane of four. */
+/* The side of a square that vectors can transpose, or 1. Three bytes travel in a lane of four, and
+ * only eight at a time. */
 static int64_t lanes_for(int64_t width, int64_t shortest, int64_t knob) {
-  int64_t lanes = width == 3 ? 4 : weft_alignment(width, 8) == width ? SQUARE_BYTES / width : 1;
-  if (lanes > 1 && width != 3) lanes = weft_within(knob, 1, CACHE_LINE / width, lanes);
+  if (width == 3) return shortest < 8 ? 1 : 8;
+  if (weft_alignment(width, 8) != width) return 1;
+  int64_t lanes = weft_within(knob, 1, CACHE_LINE / width, SQUARE_BYTES / width);
   while (lanes > weft_min(shortest, MOST_LANES)) lanes /= 2;
   return lanes < 4 ? 1 : lanes;
+}
+
+static int64_t nearness(const weft_axis *axis) {
+  return axis->src ? weft_min(weft_abs(axis->src), axis->dst) : axis->dst;
+}
+
+/* Orders the first `count` axes so that the last steps least, on either side. Neighbouring rows
+ * then share pages on both. */
+static void order_rows(weft_move *move, int count) {
+  for (int k = 1; k < count; k++) {
+    const weft_axis axis = move->axes[k];
+    int at = k;
+    for (; at && nearness(&move->axes[at - 1]) < nearness(&axis); at--)
+      move->axes[at] = move->axes[at - 1];
+    move->axes[at] = axis;
+  }
 }
 
 static bool try_transpose(weft_launch *launch, weft_move move, const weft_device_knobs *knobs) {
@@ -104,15 +126,21 @@ static bool try_transpose(weft_launch *launch, weft_move move, const weft_device
   const int line = move.rank - 2;
   sink_axis(&move, across);
   if (columns >= down.extent) sink_axis(&move, line);
-  const int64_t band =
-      weft_within(knobs->band, lanes, INT16_MAX + 1,
-                  lanes > 1 ? CACHE_LINE / weft_alignment(width, 8) : BAND_ELEMENTS);
+  order_rows(&move, line);
+  /* Beyond the cache, a block is prefetched, and is wider so that each page gives more to it. */
+  const bool ahead = knobs->ahead ? knobs->ahead > 0 : weft_bytes_written(&move) >= LARGE_BYTES;
+  const int64_t span = weft_within(knobs->span, 1, MOST_SPAN, ahead ? LARGE_SPAN : SPAN);
+  const int64_t line_rows = CACHE_LINE / weft_alignment(width, 8);
+  const int64_t own_band = lanes == 1 ? BAND_ELEMENTS : weft_max(line_rows, ahead ? LARGE_BAND : 1);
+  const int64_t band = weft_within(knobs->band, lanes, MOST_SPAN, own_band);
   launch_lines(launch, parts, &move, 1, line, shortest * width,
-               weft_ceil_div(GRAIN_BYTES, width * lanes) * lanes, knobs);
+               weft_ceil_div(span, width * lanes) * lanes, knobs);
   weft_define(launch, "ACROSS", line + (columns < down.extent));
   weft_define(launch, "DOWN", line + (columns >= down.extent));
   weft_define(launch, "BAND", down.extent < 2 * band ? down.extent : band);
   weft_define(launch, "LANES", lanes);
+  weft_define(launch, "AHEAD", ahead);
+  weft_define(launch, "SIDE", lanes * width > 16 ? lanes / 2 : lanes);
   if (lanes > 1) weft_define_word(launch, "LANE", lane_types[width]);
   return true;
 }

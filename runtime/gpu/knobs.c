@@ -8,10 +8,10 @@ weft_device_knobs weft_parse_knobs(const char *text) {
   const struct {
     const char *name;
     int64_t *value;
-  } fields[] = {{"across=", &knobs.across}, {"band=", &knobs.band},   {"group=", &knobs.group},
-                {"height=", &knobs.height}, {"lanes=", &knobs.lanes}, {"local=", &knobs.local},
-                {"task=", &knobs.task},     {"tile=", &knobs.tile},   {"turns=", &knobs.turns},
-                {"width=", &knobs.width}};
+  } fields[] = {{"across=", &knobs.across}, {"ahead=", &knobs.ahead}, {"span=", &knobs.span},
+                {"band=", &knobs.band},     {"group=", &knobs.group}, {"height=", &knobs.height},
+                {"lanes=", &knobs.lanes},   {"local=", &knobs.local}, {"task=", &knobs.task},
+                {"tile=", &knobs.tile},     {"turns=", &knobs.turns}, {"width=", &knobs.width}};
   for (; *text; text += strcspn(text, " ")) {
     text += strspn(text, " ");
     for (int i = 0; i < WEFT_COUNT(fields); i++) {

@@ -20,6 +20,8 @@ typedef struct weft_device_knobs {
   int64_t task;          /* CPU move: bytes that a work-item writes */
   int64_t lanes;         /* CPU move: the side of a transposed square */
   int64_t band;          /* CPU move: source rows that are crossed together */
+  int64_t span;          /* CPU move: the least bytes of a row that a work-item transposes */
+  int64_t ahead;         /* CPU move: 1 to prefetch the next band, -1 not to */
   int64_t width, height; /* CPU warp: a work-item's tile */
 } weft_device_knobs;
 

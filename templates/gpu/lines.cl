@@ -10,7 +10,7 @@
 DEFINE_LOOSE(word);
 
 /* Moves positions `begin` up to `end` of axis LINE, and all that lies within them. */
-FUNCTION void move_line(GLOBAL const uchar *src, GLOBAL uchar *dst, num begin, num end,
+FUNCTION void move_line(GLOBAL const uchar *src, GLOBAL uchar *dst, unum row, num begin, num end,
                         bool outside, u64 fill);
 
 KERNEL NAME(MOVE_PARAMS) {
@@ -19,6 +19,6 @@ KERNEL NAME(MOVE_PARAMS) {
   for (unum row = first; row < min(first + ROWS_EACH, (unum)ROWS); row++) {
     const place p = locate(row, 0, LINE);
     move_line(src_buffer + src_offset + p.from * (num)sizeof(word),
-              dst_buffer + dst_offset + p.to * (num)sizeof(word), begin, end, p.outside, fill);
+              dst_buffer + dst_offset + p.to * (num)sizeof(word), row, begin, end, p.outside, fill);
   }
 }

@@ -12,7 +12,7 @@ FUNCTION void put_border(GLOBAL const uchar *src, GLOBAL uchar *dst, num begin, 
   }
 }
 
-FUNCTION void move_line(GLOBAL const uchar *src, GLOBAL uchar *dst, num begin, num end,
+FUNCTION void move_line(GLOBAL const uchar *src, GLOBAL uchar *dst, unum row, num begin, num end,
                         bool outside, u64 fill) {
   const axis line = axes[LINE];
   if (outside) {

@@ -1,6 +1,6 @@
 /* Interleaves, de-interleaves, repeats or reverses. The axes after LINE hold a BLOCK of a few
  * words. Unrolled, their places are constants, so the loop compiles to vector shuffles. */
-FUNCTION void move_line(GLOBAL const uchar *src, GLOBAL uchar *dst, num begin, num end,
+FUNCTION void move_line(GLOBAL const uchar *src, GLOBAL uchar *dst, unum row, num begin, num end,
                         bool outside, u64 fill) {
   for (s64 i = begin; i < end; i++) {
     word block[BLOCK];

@@ -33,7 +33,7 @@ bool move_is_right_on(weft_cl *cl, rng *r, const problem *p, const char **progra
     release(&expected);
   }
   if (!right) {
-    fprintf(stderr, "%s: %s: ", *program, error.message);
+    fprintf(stderr, "%s %s: %s: ", *program, plan ? weft_cl_plan_knobs(plan) : "", error.message);
     print_problem(stderr, p, 0);
     fputs("\n", stderr);
   }
@@ -70,7 +70,7 @@ bool warp_is_right_on(weft_cl *cl, rng *r, const weft_warp *warp) {
   for (int i = 0; right && i < RUNS; i++)
     right = check_random_run(r, warp, run_on_device, &on, true);
   if (!right) {
-    fprintf(stderr, "%s: ", error.message);
+    fprintf(stderr, "warp %s: %s: ", on.plan ? weft_cl_plan_knobs(on.plan) : "", error.message);
     print_warp(stderr, warp, false);
     fputs("\n", stderr);
   }

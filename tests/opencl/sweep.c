@@ -1,10 +1,12 @@
-/* Seeded random problems on an OpenCL device, with one kind of schedule.
+/* Seeded random problems on an OpenCL device, with one kind of schedule. Every third has random
+ * knobs, as if a sweep had chosen them.
  *
  * Usage: opencl_sweep gpu|cpu MOVES WARPS [SEED [DEVICE]] */
 #include "harness.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <weft/kernel.h>
 
 enum { MOST_PROGRAMS = 8 };
 
@@ -20,6 +22,27 @@ static void tally(const char *program, bool right) {
   tallies[i].program = program;
   tallies[i].runs++;
   failed += !right;
+}
+
+static weft_cl_info device;
+static char signature[4096], knobs[256];
+static weft_tuned row = {device.name, false, signature, knobs};
+static const weft_table tuning = {.abi = WEFT_ABI, .tuned = &row, .tuned_count = 1};
+
+/* Fills the table's row for the problem of a CPU's plan, and frees that. */
+static void turn_knobs(weft_plan *plan, rng *r) {
+  static const struct {
+    const char *name;
+    int least, most; /* as powers of two */
+  } ranges[] = {{"group", 4, 9},  {"turns", 0, 3}, {"tile", 9, 14}, {"across", 2, 7},
+                {"task", 6, 20},  {"lanes", 1, 4}, {"span", 4, 12}, {"band", 2, 8},
+                {"width", 3, 10}, {"height", 0, 6}};
+  if (!plan) return;
+  weft_plan_signature(plan, signature, sizeof signature);
+  weft_plan_free(plan);
+  char *end = knobs + sprintf(knobs, "local=%d ahead=%d", -one_in(r, 4), one_in(r, 2));
+  for (int i = 0; i < COUNT(ranges); i++)
+    end += sprintf(end, " %s=%d", ranges[i].name, 1 << between(r, ranges[i].least, ranges[i].most));
 }
 
 #define L WEFT_LIST
@@ -50,6 +73,9 @@ static void sweep_moves(weft_cl *cl, int count, uint64_t seed) {
     rng r = {seed + (uint64_t)i};
     problem p = i < 0 ? chosen[~i] : random_problem(&r, i % 8 ? 6000 : 50000);
     if (i < 0) weft_output(&p.op, &p.src, &p.dst, NULL);
+    weft_plan *plan = NULL;
+    if (i % 3 == 1) weft_plan_move(&plan, &p.op, &p.src, &p.dst, WEFT_SEARCH(&weft_stock), NULL);
+    turn_knobs(plan, &r);
     const char *program;
     const bool right = move_is_right_on(cl, &r, &p, &program);
     tally(program, right);
@@ -71,6 +97,9 @@ static void sweep_warps(weft_cl *cl, int count, uint64_t seed) {
       warp.src = (weft_image){pixel->dtype, pixel->layout, warp.src.height, warp.src.width,
                               pixel->channels};
     }
+    weft_plan *plan = NULL;
+    if (i % 3 == 1) weft_plan_warp(&plan, &warp, WEFT_SEARCH(&weft_stock), NULL);
+    turn_knobs(plan, &r);
     tally("warp", warp_is_right_on(cl, &r, &warp));
   }
 }
@@ -88,7 +117,10 @@ int main(int argc, char **argv) {
   const uint64_t seed = (uint64_t)number(argc, argv, 4) << 32;
   weft_cl *cl;
   weft_error error;
-  if (weft_cl_open(&cl, number(argc, argv, 5), &options, &error) != WEFT_OK) {
+  row.for_cpu = options.schedules == WEFT_CL_FOR_CPU;
+  if (weft_cl_describe(number(argc, argv, 5), &device, &error) != WEFT_OK ||
+      weft_cl_open(&cl, number(argc, argv, 5), &options, &error) != WEFT_OK ||
+      weft_cl_use_tuning(cl, &tuning, &error) != WEFT_OK) {
     fprintf(stderr, "%s\n", error.message);
     return 1;
   }

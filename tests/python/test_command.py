@@ -20,7 +20,9 @@ def explained(*arguments):
     return {entry["name"]: entry for entry in entries}
 
 
-@pytest.mark.parametrize("verb", ["import", "gen", "build", "check", "bench", "explain"])
+@pytest.mark.parametrize(
+    "verb", ["import", "gen", "build", "check", "bench", "explain", "tune", "merge"]
+)
 def test_help(verb):
     assert verb in run("weft", "--help")
     assert f"Usage: weft {verb}" in run("weft", verb, "--help")

@@ -122,6 +122,7 @@ local function take_stock(lib, ours, site, options)
   local unfinished = file.entries(tuning.unfinished, site.machine, site.target)
   for _, kernel in ipairs(lib.kernels) do
     local result = report.result(kernel, kernel.samples[1])
+    result.signature = kernel.signature
     local entry, notes = entries[kernel.signature], unfinished[kernel.signature]
     result.isa, result.note = site.target, knobs.obstacle(kernel, site.target)
     if result.note then
@@ -144,7 +145,8 @@ end
 ---@return string
 local function row(format, result)
   if not (result.seconds and result.default_seconds) then
-    return format:format(result.name) .. "  " .. (result.note or "already tuned")
+    local note = result.status == "failed" and "FAILED" or result.note or "already tuned"
+    return format:format(result.name) .. "  " .. note
   end
   return (format .. " %11.2f %11.2f %6.2fx %8.2f %6s  %s%s"):format(
     result.name,
@@ -166,6 +168,9 @@ local function record(result, swept, failure)
   if swept then
     report.add_entry(result, swept.entry, true)
     result.candidates = swept.candidates
+  end
+  if failure then
+    io.stderr:write(text.printable(("weft: %s: %s"):format(result.name, failure)), "\n")
   end
   for _, candidate in ipairs(result.candidates or {}) do
     if candidate.failure then

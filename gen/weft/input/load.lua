@@ -14,6 +14,7 @@ local load = {}
 ---@field inputs string[]
 ---@field shape string[]
 ---@field name? string
+---@field output? string
 
 --- A recording has a signature on each line. Its entries are named after their signatures.
 ---@param path string
@@ -107,6 +108,9 @@ function load.library(options)
     table.move(more, 1, #more, #entries + 1, entries)
   end
   local lib = library.of(name, entries, not options.name)
+  if options.tuning and options.output and host.file_kind(options.output) == "file" then
+    files.check_replaceable(options.output, { options.tuning })
+  end
   apply.to(lib, options)
   return lib
 end

@@ -38,16 +38,22 @@ local MOST_BYTES = 16 << 20
 ---@return boolean
 function file.is_object(value)
   local meta = type(value) == "table" and (getmetatable(value) or {})
-  return meta and meta.__jsontype ~= "array" and value ~= json.null and value[1] == nil or false
+  return meta and meta.__jsontype ~= "array" and value ~= json.null or false
 end
 
+--- dkjson also takes keys that are not strings, which could not be written back.
 ---@param value any
 ---@param depth integer levels that must be objects
 ---@param where string
 local function check_levels(value, depth, where)
-  fail.unless(where, file.is_object(value), "this should be a JSON object")
-  for key, inner in pairs(depth > 1 and value or {}) do
-    check_levels(inner, depth - 1, ("%s: %s"):format(where, key))
+  local is_object = file.is_object(value)
+  fail.unless(where, is_object or depth < 1, "this should be a JSON object")
+  for key, inner in pairs(type(value) == "table" and value or {}) do
+    local named = type(key) == "string" or getmetatable(value).__jsontype == "array"
+    fail.unless(where, named, "this should be a JSON object")
+    if depth > 1 or type(inner) == "table" then
+      check_levels(inner, depth - 1, depth > 1 and ("%s: %s"):format(where, key) or where)
+    end
   end
 end
 
@@ -65,6 +71,7 @@ local function parse(path, source)
   if version > VERSION then
     fail.with("%s: its format is version %d, and this Weft reads up to %d", path, version, VERSION)
   end
+  check_levels(tuning, 1, path)
   for _, section in ipairs(SECTIONS) do
     tuning[section] = tuning[section] or {}
     check_levels(tuning[section], ENTRY_DEPTH - 1, ("%s: %s"):format(path, section))
@@ -90,7 +97,7 @@ local function print_json(value, depth)
   if type(value) ~= "table" or value == json.null then
     return json.encode(value)
   end
-  local items, is_object = {}, file.is_object(value)
+  local items, is_object = {}, file.is_object(value) and value[1] == nil
   for _, key in ipairs(text.sorted_keys(value)) do
     local leads = key == "weft_tuning" or key == "knobs"
     local item = (is_object and json.encode(key) .. ": " or "") .. print_json(value[key], depth + 1)

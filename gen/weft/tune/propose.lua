@@ -15,7 +15,8 @@ local MOST_MISSES = 40
 ---@field code string
 ---@field ratio? number its time over the default's, once it has raced
 ---@field failure? string
----@field laps? number[] seconds in its latest race, least first
+---@field laps? number[] seconds in its latest race
+---@field least? number of those
 ---@field symbol? string these two are a CPU's, once it is compiled
 ---@field object? string
 

@@ -92,8 +92,8 @@ local function standing(candidates)
   return sound
 end
 
---- Checks the candidates, then times them while nothing else of ours runs. Each gets its `laps`,
---- sorted, or a `failure`. If one brings the trial down, the rest race again.
+--- Checks the candidates, then times them while nothing else of ours runs. Each gets its `laps`
+--- and the `least` of them, or a `failure`. If one brings the trial down, the rest race again.
 ---@param site Site
 ---@param kernel Kernel
 ---@param candidates Candidate[] the default first
@@ -122,15 +122,15 @@ function race.run(site, kernel, candidates, laps, seconds)
     elseif not failure and not candidates[1].failure then
       table.insert(racers, copy)
       for _, racer in ipairs(racers) do
-        racer.laps = {}
+        racer.laps, racer.least = {}, math.huge
       end
       for _, line in ipairs(lines.lap) do
         local index, time = line:match("^(%d+) (%S+)")
         local racer = racers[tonumber(index) + 1]
         table.insert(racer.laps, math.max(tonumber(time) --[[@as number]], 1e-10))
-        table.sort(racer.laps)
+        racer.least = math.min(racer.least, racer.laps[#racer.laps])
       end
-      return copy.laps[1]
+      return copy.least
     end
   end
   return nil, "the default schedule failed: " .. candidates[1].failure

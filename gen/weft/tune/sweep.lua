@@ -11,9 +11,12 @@ local sweep = {}
 local FIRST_HEAT, LARGEST_HEAT = 4, 16
 local HEAT_LAPS, HEAT_SECONDS_EACH = 2, 0.012
 local FINALISTS, FINAL_LAPS, FINAL_SHARE = 2, 7, 0.1
---- A winner's middle lap must take at most this much of the default's best lap. So it gains more
---- than the laps vary, and 3% more for what differs between one build or process and the next.
+--- A winner's best lap takes at most this much of the default's, which covers what differs from
+--- one process to the next.
 local MARGIN = 0.97
+--- It also takes at most this much of the default's time in every lap but one, so its gain is more
+--- than the noise in this process.
+local LAP_MARGIN = 0.98
 
 --- What a sweep has learnt so far: for each candidate's knobs, its ratio or why it failed.
 ---@alias Notes table<string, number|string>
@@ -31,7 +34,8 @@ local MARGIN = 0.97
 ---@param number number
 ---@return number
 local function rounded(number)
-  return assert(tonumber(("%.4g"):format(number)))
+  local near = assert(tonumber(("%.4g"):format(number)))
+  return math.tointeger(near) or near
 end
 
 ---@param field Field
@@ -72,7 +76,7 @@ local function run(field, others, laps, seconds)
   local copy, failure = race.run(field.site, field.kernel, racers, laps, seconds)
   for _, racer in ipairs(copy and racers or {}) do
     if not racer.failure then
-      local ratio = racer.laps[1] / default.laps[1]
+      local ratio = racer.least / default.least
       racer.ratio = laps == HEAT_LAPS and math.sqrt(ratio * (racer.ratio or ratio)) or ratio
     end
   end
@@ -104,6 +108,17 @@ local function heats(field, options)
   return copy, failure
 end
 
+---@param finalist Candidate
+---@param default Candidate
+---@return boolean
+local function beats(finalist, default)
+  local won = 0
+  for lap, seconds in ipairs(not finalist.failure and finalist.laps or {}) do
+    won = won + (seconds <= LAP_MARGIN * default.laps[lap] and 1 or 0)
+  end
+  return won >= FINAL_LAPS - 1 and finalist.least <= MARGIN * default.least
+end
+
 --- The same knobs, less any that change nothing.
 ---@param field Field
 ---@param winner Candidate
@@ -123,7 +138,7 @@ end
 ---@param copy number
 ---@return Swept
 local function outcome(field, winner, copy)
-  local site, default, values = field.site, field.candidates[1].laps[1], pruned(field, winner)
+  local site, default, values = field.site, field.candidates[1].least, pruned(field, winner)
   local candidates, least, most = {}, default, default
   for i, candidate in ipairs(field.candidates) do
     local seconds = not candidate.failure and candidate.ratio * default or nil
@@ -133,7 +148,7 @@ local function outcome(field, winner, copy)
   local entry = {
     knobs = values,
     tile = knobs.tile(field.kernel, site.target, values),
-    us = rounded(1e6 * winner.laps[1]),
+    us = rounded(1e6 * winner.least),
     default_us = rounded(1e6 * default),
     memcpy_us = rounded(1e6 * copy),
     range_us = { rounded(1e6 * least), rounded(1e6 * most) },
@@ -162,12 +177,9 @@ function sweep.run(site, kernel, options)
   if not copy then
     return nil, failure
   end
-  local winner, bar = default, MARGIN * default.laps[1]
+  local winner = default
   for _, finalist in ipairs(finalists) do
-    local middle = not finalist.failure and finalist.laps[FINAL_LAPS // 2 + 1]
-    if middle and middle < bar then
-      winner, bar = finalist, middle
-    end
+    winner = beats(finalist, default) and finalist.least < winner.least and finalist or winner
   end
   return outcome(field, winner, copy)
 end
