@@ -115,24 +115,17 @@ local function row(result, drawn)
       and html('<small class="bad">skipped %s: %s</small>', candidate.knobs, candidate.failure)
   end
   local gain = result.status and result.default_seconds and result.default_seconds / result.seconds
-  return ("%s<td>%s</td>%s%s</td></tr>"):format(
+  local number = '<td class="n">%.2f</td>'
+  return table.concat({
     head,
-    drawn,
-    html(
-      '<td class="n">%.2f</td><td class="n">%.2f</td><td class="n">%.2f</td><td>%s<small>%s</small>',
-      result.memcpys,
-      1e6 * result.seconds,
-      1e6 * result.memcpy_seconds,
-      (result.knobs or "") == "" and "default" or result.knobs,
-      ("%s, %s%s%s"):format(
-        result.tier,
-        result.isa,
-        result.tried and (", %d tried"):format(result.tried) or "",
-        gain and gain > 1 and (", gain %.2fx"):format(gain) or ""
-      )
-    ),
-    table.concat(failures)
-  )
+    "<td>" .. drawn .. "</td>",
+    html(number:rep(3), result.memcpys, 1e6 * result.seconds, 1e6 * result.memcpy_seconds),
+    html("<td>%s", (result.knobs or "") == "" and "default" or result.knobs),
+    html("<small>%s, %s", result.tier, result.isa),
+    result.tried and html(", %d tried", result.tried) or "",
+    gain and gain > 1 and html(", gain %.2fx", gain) or "",
+    "</small>" .. table.concat(failures) .. "</td></tr>",
+  })
 end
 
 ---@param about {verb: string, library: string, machine: string}

@@ -3,16 +3,24 @@
 
 #include "../plan.h"
 
-weft_status weft_cl_use_tuning(weft_cl *cl, const weft_table *table, weft_error *error) {
-  if (!cl || !table) return WEFT_REFUSE(error, "%s is NULL", cl ? "table" : "cl");
+static weft_status add_table(weft_cl *cl, const weft_table *table, weft_error *error) {
+  for (const weft_cl_tuning *tuning = cl->tunings; tuning; tuning = tuning->next) {
+    if (tuning->table == table) return WEFT_OK;
+  }
   WEFT_TRY(weft_check_search(WEFT_SEARCH(table), &(weft_isa){WEFT_ISA_BEST}, error));
   weft_cl_tuning *added = malloc(sizeof *added);
   if (!added) return WEFT_OUT_OF_MEMORY(error);
-  pthread_mutex_lock(&cl->lock);
   *added = (weft_cl_tuning){cl->tunings, table};
   cl->tunings = added;
-  pthread_mutex_unlock(&cl->lock);
   return WEFT_OK;
+}
+
+weft_status weft_cl_use_tuning(weft_cl *cl, const weft_table *table, weft_error *error) {
+  if (!cl || !table) return WEFT_REFUSE(error, "%s is NULL", cl ? "table" : "cl");
+  pthread_mutex_lock(&cl->lock);
+  const weft_status status = add_table(cl, table, error);
+  pthread_mutex_unlock(&cl->lock);
+  return status;
 }
 
 static const char *tuned_knobs(const weft_cl_plan *plan) {

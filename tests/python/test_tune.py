@@ -1,4 +1,4 @@
-"""Sweeps. Most run portable C, which compiles fastest, through a compiler that spoils candidates."""
+"""Sweeps. Most run portable C, which compiles fastest, through a mock that spoils candidates."""
 
 import json
 import os
@@ -175,10 +175,11 @@ def test_shards_merge_into_a_whole_and_can_share_a_file(tmp_path):
 
 
 def test_a_spent_budget_leaves_the_rest_for_later(manifest):
-    for statuses in ["tuned", "waiting"], ["kept", "tuned"]:
-        results = tune(manifest, "--budget=0.000001", most=1)
-        assert [results[name]["status"] for name in "ab"] == statuses
-    assert tune(manifest, "--fresh", most=1)["a"]["status"] == "tuned"
+    for options in [], ["--fresh"]:
+        first = tune(manifest, "--budget=0.000001", *options, most=1)
+        second = tune(manifest, "--budget=0.000001", most=1)
+        assert [first[name]["status"] for name in "ab"] == ["tuned", "waiting"]
+        assert [second[name]["status"] for name in "ab"] == ["kept", "tuned"]
 
 
 def test_a_terminal_gets_a_progress_bar(single, tmp_path):

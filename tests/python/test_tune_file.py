@@ -62,7 +62,7 @@ def test_generating_takes_one_cpu_and_every_device(manifest, tmp_path):
         "weft",
         "build",
         manifest,
-        "--target=portable",
+        "--target=avx2",
         "-o",
         tmp_path / "k.so",
         *options,
@@ -79,6 +79,18 @@ def test_a_missing_entry_is_a_note_unless_strict(manifest):
     assert "there is no entry for rim\n" in notes
     options = ["--tuning", SAMPLE, "--machine", ARM, "--strict-tuning"]
     assert "stale or missing" in refusal("explain", manifest, *options)
+
+
+def test_a_cross_build_is_told_of_the_wrong_machine(manifest, tmp_path):
+    options = ["--tuning", SAMPLE, "--machine", EPYC, "--strict-tuning", "--target=neon"]
+    assert f'"{ARM}" for neon' in refusal("gen", manifest, "-o", tmp_path, *options)
+
+
+def test_an_entry_for_another_library_is_only_a_note(manifest):
+    write(manifest, MANIFEST.replace("  rim =", "  -- rim ="))
+    knobs, notes = explain(manifest, SAMPLE, "--strict-tuning")
+    assert knobs.keys() == {"turn"}
+    assert "skipped 1 of its entries" in notes
 
 
 @pytest.mark.parametrize(
@@ -164,7 +176,7 @@ def test_bad_options(manifest, tmp_path):
     assert "needs --tuning" in refusal("check", manifest, "--machine", EPYC)
     assert f'"{EPYC}"' in refusal("check", manifest, "--tuning", SAMPLE, "--machine", "AMD")
     empty = write(tmp_path / "empty.json", "")
-    assert "no entries for this CPU" in refusal(
+    assert "no entries for the CPU" in refusal(
         "check", manifest, "--tuning", empty, "--strict-tuning"
     )
     path = write(tmp_path / "t.json", SAMPLE.read_text())

@@ -127,10 +127,9 @@ local function take_stock(lib, ours, site, options)
     result.isa, result.note = site.target, knobs.obstacle(kernel, site.target)
     if result.note then
       result.status = "skipped"
-    elseif options.fresh or notes or apply.staleness(entry, kernel, site.target) then
+    elseif notes or apply.staleness(entry, kernel, site.target) then
       result.status, result.note = "waiting", "the budget ran out; run this again to go on"
-      work[result] = ours[kernel] and { kernel = kernel, notes = not options.fresh and notes }
-        or nil
+      work[result] = ours[kernel] and { kernel = kernel, notes = notes } or nil
     else
       result.status = "kept"
       report.add_entry(result, entry, true)
@@ -170,18 +169,28 @@ local function record(result, swept, failure)
     result.candidates = swept.candidates
   end
   if failure then
-    io.stderr:write(text.printable(("weft: %s: %s"):format(result.name, failure)), "\n")
+    progress.note("%s: %s", result.name, failure)
   end
   for _, candidate in ipairs(result.candidates or {}) do
     if candidate.failure then
-      local line = ("weft: %s: skipped %s: %s"):format(
-        result.name,
-        candidate.knobs,
-        candidate.failure
-      )
-      io.stderr:write(text.printable(line), "\n")
+      progress.note("%s: skipped %s: %s", result.name, candidate.knobs, candidate.failure)
     end
   end
+end
+
+--- Makes the file if it is new. A fresh sweep starts by marking its kernels unfinished, so that it
+--- too can resume, while the old winners stand until each is replaced.
+---@param ours table<Kernel, boolean>
+---@param site Site
+---@param options TuneOptions
+local function start_file(ours, site, options)
+  file.update(options.output, function(tuning)
+    for kernel, is_ours in pairs(options.fresh and ours or {}) do
+      if is_ours and not knobs.obstacle(kernel, site.target) then
+        file.set(tuning.unfinished, site, kernel.signature, {})
+      end
+    end
+  end)
 end
 
 ---@param options TuneOptions
@@ -217,7 +226,7 @@ function tune.run(options)
   host.defer_interrupts()
   local scratch <close> = files.scratch()
   local site = open_site(options, scratch.path)
-  file.update(options.output, function() end)
+  start_file(ours, site, options)
 
   local results, work = take_stock(lib, ours, site, options)
   local session = { options = options, site = site, most = most, todo = 0, done = 0 }

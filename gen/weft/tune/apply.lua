@@ -4,6 +4,7 @@ local fail = require("weft.fail")
 local file = require("weft.tune.file")
 local host = require("weft.host")
 local knobs = require("weft.tune.knobs")
+local progress = require("weft.tune.progress")
 local text = require("weft.text")
 
 local apply = {}
@@ -60,20 +61,35 @@ function apply.winner(kernel, where)
   end
 end
 
---- What the command makes code for: CPUs, and every device or the one that it runs on.
+--- What the command makes code for. Each is true for all, and false for none.
 ---@param options TuningOptions
----@return boolean cpu, boolean|string device
+---@return boolean|table<string, true> isas, boolean|string device
 local function wanted(options)
-  local device = devices.open(options.device or "cpu")
-  local chosen = options.target
-  if device or type(chosen) ~= "table" then
-    return not device, device and device.name or false
+  local device, target = devices.open(options.device or "cpu"), options.target
+  if device then
+    return false, device.name
   end
-  local cpu = #chosen == 0
-  for _, name in ipairs(chosen) do
-    cpu = cpu or knobs.cpu_target(name) ~= nil
+  local generates, isas = type(target) == "table", {}
+  local named = generates and target or { target }
+  for _, name in
+    ipairs(named --[[@as string[] ]])
+  do
+    isas[name] = knobs.cpu_target(name) and true
   end
-  return cpu, true
+  return #named == 0 or next(isas) ~= nil and isas, generates
+end
+
+--- The file's CPUs, each with its instruction sets, for a message.
+---@param tuning Tuning
+---@return string?
+local function list_cpus(tuning)
+  local cpus = {}
+  for _, machine in ipairs(text.sorted_keys(tuning.machines)) do
+    local targets = table.concat(text.sorted_keys(tuning.machines[machine]), ", ")
+    cpus[#cpus + 1] = not targets:find("^opencl") and ('"%s" for %s'):format(machine, targets)
+      or nil
+  end
+  return #cpus > 0 and table.concat(cpus, "; ") or nil
 end
 
 --- The file's places that concern this command, and what is missing among them.
@@ -81,16 +97,21 @@ end
 ---@param options TuningOptions
 ---@return Place[] places, string[] faults
 local function places_of(tuning, options)
-  local wants_cpu, wants_device = wanted(options)
-  local cpu = options.machine or host.cpu_name()
-  local places, faults, cpus, found = {}, {}, {}, {}
+  local isas, device = wanted(options)
+  local cpu, cpus = options.machine or host.cpu_name(), list_cpus(tuning)
+  if options.machine and not tuning.machines[cpu] then
+    fail.with('--machine: %s has no CPU "%s"; it has %s', options.tuning, cpu, cpus or "none")
+  end
+  local places, faults, found_cpu = {}, {}, false
   for _, machine in ipairs(text.sorted_keys(tuning.machines)) do
     for _, target in ipairs(text.sorted_keys(tuning.machines[machine])) do
-      local is_cpu = not target:find("^opencl")
-      local concerns = is_cpu and wants_cpu and machine == cpu
-        or not is_cpu and (wants_device == true or wants_device == machine)
-      cpus[machine] = cpus[machine] or is_cpu or nil
-      found[machine] = found[machine] or concerns
+      local concerns = device == true or device == machine
+      if not target:find("^opencl") then
+        -- Portable C is generated whether or not it is named.
+        concerns = machine == cpu
+          and (isas == true or isas and (isas[target] or target == "portable"))
+        found_cpu = found_cpu or concerns == true
+      end
       if concerns and knobs.space(target) then
         table.insert(places, { machine = machine, target = target })
       elseif concerns then
@@ -98,19 +119,14 @@ local function places_of(tuning, options)
       end
     end
   end
-  local listed = next(cpus) and '"' .. table.concat(text.sorted_keys(cpus), '", "') .. '"' or "none"
-  if options.machine and not cpus[cpu] then
-    fail.with('--machine: %s has no CPU "%s"; it has %s', options.tuning, cpu, listed)
-  elseif wants_cpu and not found[cpu] and (next(cpus) or #places == 0) then
-    local advice = next(cpus) and "; --machine can name one of " .. listed or ""
-    table.insert(faults, ('it has no entries for this CPU, "%s"%s'):format(cpu, advice))
-  elseif not wants_cpu and #places == 0 then
-    table.insert(
-      faults,
-      ("it has no entries for %s"):format(
-        wants_device == true and "any OpenCL device" or wants_device
-      )
-    )
+  -- A file of devices alone is complete without a CPU.
+  if isas and not found_cpu and (cpus or #places == 0) then
+    local on = type(isas) == "table" and " on " .. table.concat(text.sorted_keys(isas), " or ")
+      or ""
+    local advice = cpus and "; --machine can name one of " .. cpus or ""
+    table.insert(faults, ('it has no entries for the CPU "%s"%s%s'):format(cpu, on, advice))
+  elseif not isas and #places == 0 then
+    table.insert(faults, "it has no entries for " .. (device == true and "any device" or device))
   end
   return places, faults
 end
@@ -136,6 +152,7 @@ end
 ---@param place Place
 ---@param entries table<string, any>
 ---@param faults string[]
+---@return integer unused entries
 local function apply_place(lib, place, entries, faults)
   local where, missing = ("%s, %s"):format(place.machine, place.target), {}
   for _, kernel in ipairs(lib.kernels) do
@@ -154,10 +171,15 @@ local function apply_place(lib, place, entries, faults)
     local more = #missing > MOST_NAMES and (" and %d more"):format(#missing - MOST_NAMES) or ""
     table.insert(faults, ("%s: there is no entry for %s%s"):format(where, names, more))
   end
+  local unused = 0
+  for signature in pairs(entries) do
+    unused = unused + (lib.by_signature[signature] and 0 or 1)
+  end
+  return unused
 end
 
---- Kernels without a good entry keep the default schedule. Entries for other signatures are no
---- fault, since libraries can share a file.
+--- Kernels without a good entry keep the default schedule. Entries for other signatures get a
+--- note but are no fault, since libraries can share a file.
 ---@param lib Library
 ---@param options TuningOptions
 function apply.to(lib, options)
@@ -169,11 +191,20 @@ function apply.to(lib, options)
   end
   local tuning = file.read(path)
   local places, faults = places_of(tuning, options)
+  local unused = 0
   for _, place in ipairs(places) do
-    apply_place(lib, place, file.entries(tuning.machines, place.machine, place.target), faults)
+    local entries = file.entries(tuning.machines, place.machine, place.target)
+    unused = unused + apply_place(lib, place, entries, faults)
   end
   for _, fault in ipairs(faults) do
-    io.stderr:write(text.printable(("weft: %s: %s"):format(path, fault)), "\n")
+    progress.note("%s: %s", path, fault)
+  end
+  if unused > 0 then
+    progress.note(
+      "%s: skipped %d of its entries, whose kernels are not in this library",
+      path,
+      unused
+    )
   end
   if options.strict_tuning and #faults > 0 then
     fail.with("--strict-tuning: %s has stale or missing entries; run weft tune again", path)

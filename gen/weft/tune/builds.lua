@@ -1,7 +1,7 @@
 --- Compiles a sweep's candidates, and makes the command that starts the trial program.
 ---
 --- Here, that program is `weft` itself, and it loads the candidates. For a runner it is compiled
---- from the same sources, with the candidates and its words inside, so one file is all that travels.
+--- from the same sources, with the candidates and its words inside, so only one file travels.
 local compile = require("weft.compile")
 local files = require("weft.files")
 local host = require("weft.host")
@@ -123,8 +123,10 @@ end
 ---@param path string
 ---@return string[]
 local function through(runner, path)
-  local line, count = runner:gsub("{}", '"$1"')
-  return { "/bin/sh", "-c", count > 0 and line or line .. ' "$1"', "runner", path }
+  -- A plain path goes in as it is, so that it also works inside the runner's own quotes.
+  local word = path:find("^[%w/._-]+$") and path or '"$1"'
+  local line, count = runner:gsub("{}", word)
+  return { "/bin/sh", "-c", count > 0 and line or line .. " " .. word, "runner", path }
 end
 
 --- Links the candidates, which must be compiled if they are a CPU's.

@@ -1,4 +1,4 @@
---- A progress bar on the terminal's last line. Where standard error is no terminal, it is silent.
+--- What tuning writes to standard error: notes, and on a terminal a progress bar.
 local host = require("weft.host")
 local text = require("weft.text")
 
@@ -21,6 +21,12 @@ function progress.show(fraction, caption)
     local line = ("[%s%s] %s"):format(("#"):rep(filled), ("."):rep(BAR - filled), caption)
     io.stderr:write("\r", text.printable(line):sub(1, width - 1), "\27[K")
   end
+end
+
+---@param format string
+---@param ... any
+function progress.note(format, ...)
+  io.stderr:write("weft: ", text.printable(format:format(...)), "\n")
 end
 
 return progress

@@ -51,7 +51,8 @@ WEFT_API weft_status weft_cl_attach(weft_cl **cl, struct _cl_command_queue *queu
 WEFT_API void weft_cl_close(weft_cl *cl);
 
 /* Later plans and graphs take the schedules that `weft tune` chose for this device from a generated
- * library's table, which must outlive them. Where several tables have one, the last added wins. */
+ * library's table, which must outlive them. Where several tables have one, the last added wins.
+ * Adding a table again does nothing. */
 WEFT_API weft_status weft_cl_use_tuning(weft_cl *cl, const weft_table *table, weft_error *error);
 
 WEFT_API struct _cl_context *weft_cl_context(const weft_cl *cl);
