@@ -78,8 +78,9 @@ function process.run_each(commands, folder, patience)
         fail.unless("cannot run " .. command[1], host.spawn(command, log, patience ~= nil))
       running[pid] = { index = started, log = log, size = 0, silence = 0 }
     else
-      local pid, succeeded = host.wait()
-      local child = running[fail.unless("stopped", pid, succeeded)]
+      local ended, succeeded = host.wait()
+      local pid = fail.unless("stopped", ended, succeeded)
+      local child = running[pid]
       if child then
         running[pid], outcomes[child.index] = nil, outcome_of(child, succeeded == true)
         if not succeeded and not patience then

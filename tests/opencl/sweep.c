@@ -34,7 +34,7 @@ static void turn_knobs(weft_plan *plan, rng *r) {
   static const struct {
     const char *name;
     int least, most; /* as powers of two */
-  } ranges[] = {{"group", 4, 9},  {"turns", 0, 3}, {"tile", 9, 14}, {"across", 2, 7},
+  } ranges[] = {{"group", 6, 8},  {"turns", 0, 3}, {"tile", 9, 13}, {"across", 2, 7},
                 {"task", 6, 20},  {"lanes", 1, 4}, {"span", 4, 12}, {"band", 2, 8},
                 {"width", 3, 10}, {"height", 0, 6}};
   if (!plan) return;

@@ -159,7 +159,7 @@ function file.update(path, change)
   local _ <close> = setmetatable({}, { __close = unlock })
   local tuning = file.read(path, true)
   change(tuning)
-  tuning.unfinished = next(tuning.unfinished) and tuning.unfinished
+  rawset(tuning, "unfinished", next(tuning.unfinished) and tuning.unfinished)
   local content = print_json(tuning, 0) .. "\n"
   if #content > MOST_BYTES then
     fail.with("cannot write %s: it would be over the limit of 16 MiB", path)

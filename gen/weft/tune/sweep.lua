@@ -138,7 +138,7 @@ end
 ---@param copy number
 ---@return Swept
 local function outcome(field, winner, copy)
-  local site, default, values = field.site, field.candidates[1].least, pruned(field, winner)
+  local site, default, values = field.site, assert(field.candidates[1].least), pruned(field, winner)
   local candidates, least, most = {}, default, default
   for i, candidate in ipairs(field.candidates) do
     local seconds = not candidate.failure and candidate.ratio * default or nil
