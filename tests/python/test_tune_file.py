@@ -124,9 +124,9 @@ def test_what_a_later_weft_adds_is_kept(manifest, tmp_path):
     path = write(tmp_path / "t.json", json.dumps(tuning))
     run("weft", "merge", path, "-o", path)
     assert json.loads(path.read_text()) == tuning
-    knobs, notes = explain(manifest, path)
-    assert len(knobs) == 2
-    assert "no target avx10" in notes
+    assert len(explain(manifest, path)[0]) == 2
+    options = ["--tuning", path, "--machine", EPYC, "--strict-tuning"]
+    assert "no target avx10" in refusal("explain", manifest, *options)
 
 
 def test_the_later_of_two_entries_wins_a_merge(manifest, tmp_path):
