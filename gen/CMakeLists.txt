@@ -14,7 +14,7 @@ foreach(name IN LISTS names)
 endforeach()
 # Standalone libraries and the trial program are made from these.
 file(GLOB names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/runtime" ../runtime/*.[ch]
-     ../runtime/warp/*.[ch] ../runtime/gpu/*.[ch] ../runtime/opencl/*.[ch])
+     ../runtime/graph/*.[ch] ../runtime/warp/*.[ch] ../runtime/gpu/*.[ch] ../runtime/opencl/*.[ch])
 foreach(name IN LISTS names)
   list(APPEND paths "${PROJECT_SOURCE_DIR}/runtime/${name}")
   string(APPEND listing "internal/${name}=${PROJECT_SOURCE_DIR}/runtime/${name}\n")

@@ -54,7 +54,7 @@ local function compile_program(site)
   local paths, commands, objects = { "texts.c" }, {}, {}
   files.write(site.folder .. "/texts.c", texts())
   for _, path in ipairs(text.sorted_keys(host.resources)) do
-    local needed = path:find("^gen/host/") or path:find("^internal/") and not path:find("/graph")
+    local needed = path:find("^gen/host/") or path:find("^internal/")
     paths[#paths + 1] = needed and path:find("%.c$") and path or nil
   end
   for i, path in ipairs(paths) do
