@@ -7,17 +7,10 @@ endif()
 # Everything that the command reads at run time goes inside it.
 file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      weft/*.lua host/trial.[ch] host/trial_*.c host/warp_reference.[ch] ../templates/*
-     ../runtime/include/*.h ../bindings/onnx/*.py)
+     ../runtime/*.[ch] ../bindings/onnx/*.py)
 foreach(name IN LISTS names)
   list(APPEND paths "${PROJECT_SOURCE_DIR}/${name}")
   string(APPEND listing "${name}=${PROJECT_SOURCE_DIR}/${name}\n")
-endforeach()
-# Standalone libraries and the trial program are made from these.
-file(GLOB names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/runtime" ../runtime/*.[ch]
-     ../runtime/graph/*.[ch] ../runtime/warp/*.[ch] ../runtime/gpu/*.[ch] ../runtime/opencl/*.[ch])
-foreach(name IN LISTS names)
-  list(APPEND paths "${PROJECT_SOURCE_DIR}/runtime/${name}")
-  string(APPEND listing "internal/${name}=${PROJECT_SOURCE_DIR}/runtime/${name}\n")
 endforeach()
 foreach(module argparse dkjson)
   find_file(WEFT_LUA_${module} ${module}.lua PATHS /usr/local /usr ${CMAKE_PREFIX_PATH}

@@ -12,9 +12,9 @@ from harness import ROOT, contents, refusal, run, write
 
 SAMPLE = ROOT / "tests/python/test_tune_sample.json"
 EPYC, ARM = "AMD EPYC (family 25, model 1)", "AArch64 (implementer 0x41, part 0xd08)"
-TURN = "move 4 400:4:960 240:1600:4"
+TURN = "move 4 40:4:96 24:160:4"
 MANIFEST = """return {
-  turn = permute { dtype = "f32", shape = { 240, 400 }, perm = { 1, 0 } },
+  turn = permute { dtype = "f32", shape = { 24, 40 }, perm = { 1, 0 } },
   rim = pad { dtype = "s8", shape = { 512, 14, 14 }, before = { 0, 1, 1 }, after = { 0, 1, 1 } },
   face = warp { dtype = "u8", shape = { 1, 30, 40, 3 }, size = { 16, 20 } },
 }"""

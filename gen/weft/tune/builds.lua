@@ -42,19 +42,18 @@ end
 ---@return string[]
 local function compiler(site, ...)
   local root = "-I" .. site.folder
-  return compile.command("-pipe", root .. "/runtime/include", root .. "/internal", ...)
+  return compile.command("-pipe", root .. "/runtime/include", root .. "/runtime", ...)
 end
 
 --- The trial program, less its candidates. None of this is timed, so it is compiled in haste.
 ---@param site Site
 ---@return string[] objects
 local function compile_program(site)
-  files.unpack("internal/", site.folder .. "/internal")
   files.unpack("gen/host/", site.folder .. "/gen/host")
   local paths, commands, objects = { "texts.c" }, {}, {}
   files.write(site.folder .. "/texts.c", texts())
   for _, path in ipairs(text.sorted_keys(host.resources)) do
-    local needed = path:find("^gen/host/") or path:find("^internal/")
+    local needed = path:find("^gen/host/") or path:find("^runtime/")
     paths[#paths + 1] = needed and path:find("%.c$") and path or nil
   end
   for i, path in ipairs(paths) do
