@@ -43,6 +43,16 @@ local SPACES = {
   },
 }
 
+--- Every other kind of tile is a way to transpose. Those share their knobs, and so count as one.
+local PLAIN_TILES = {
+  copy = true,
+  fill = true,
+  ["repeat"] = true,
+  shuffle = true,
+  interleave = true,
+  deinterleave = true,
+}
+
 ---@type table<string, Target>
 local CPU_TARGETS = {}
 for _, target in ipairs(targets) do
@@ -138,8 +148,11 @@ end
 ---@param values Knobs
 ---@return string
 function knobs.tile(kernel, target, values)
-  return CPU_TARGETS[target] and host.schedule(kernel.signature, target, values).passes[1].key.kind
-    or knobs.code(kernel, target, values):match("%w+")
+  if not CPU_TARGETS[target] then
+    return knobs.code(kernel, target, values):match("%w+")
+  end
+  local kind = host.schedule(kernel.signature, target, values).passes[1].key.kind
+  return PLAIN_TILES[kind] and kind or "transpose"
 end
 
 return knobs
