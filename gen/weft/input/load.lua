@@ -1,4 +1,5 @@
 --- Reads a command's inputs, each a manifest, a model or a recording, into one library.
+local apply = require("weft.tune.apply")
 local fail = require("weft.fail")
 local files = require("weft.files")
 local host = require("weft.host")
@@ -9,10 +10,11 @@ local text = require("weft.text")
 
 local load = {}
 
----@class InputOptions
+---@class InputOptions: TuningOptions
 ---@field inputs string[]
 ---@field shape string[]
 ---@field name? string
+---@field output? string
 
 --- A recording has a signature on each line. Its entries are named after their signatures.
 ---@param path string
@@ -105,7 +107,12 @@ function load.library(options)
     end
     table.move(more, 1, #more, #entries + 1, entries)
   end
-  return library.of(name, entries, not options.name)
+  local lib = library.of(name, entries, not options.name)
+  if options.tuning and options.output and host.file_kind(options.output) == "file" then
+    files.check_replaceable(options.output, { options.tuning })
+  end
+  apply.to(lib, options)
+  return lib
 end
 
 return load
