@@ -1,5 +1,7 @@
 # weft_add_kernels, and the generator behind it. The installed package holds this file too.
 
+set(WEFT_KERNEL_OPTIONS -O2 CACHE STRING "GCC's or Clang's options for kernels, in any build type")
+
 # Makes `command`, which runs on the build machine, the target Weft::generator.
 function(weft_import_generator command version)
   execute_process(COMMAND "${command}" --version OUTPUT_VARIABLE answer ERROR_QUIET)
@@ -30,7 +32,7 @@ function(weft_generate variable name folder)
     COMMENT "Generating kernels: ${name}"
     VERBATIM)
   if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
-    set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS -O2)
+    set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS "${WEFT_KERNEL_OPTIONS}")
   endif()
   set(${variable} "${folder}/${name}.stamp" ${files} PARENT_SCOPE)
 endfunction()

@@ -7,6 +7,9 @@
 #define WEFT_AVX512
 #define WEFT_CPU_HAS(feature) 1
 
+#ifdef __OPTIMIZE__ /* otherwise even the unused functions would be compiled */
+#define SIMDE_NO_INLINE /* which compiles in a fraction of the time */
+#endif
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 #include <simde/x86/f16c.h>

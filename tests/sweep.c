@@ -1,7 +1,7 @@
 /* Seeded random problems on every tier, for each instruction set here. It needs no test framework,
  * so that a cross build can run it under an emulator.
  *
- * Usage: sweep ISA COUNT [SEED], where ISA is the best set that must be present. */
+ * Usage: sweep ISA COUNT [SEED], where ISA is "any" for all, or the best set to sweep it alone. */
 #include "listed.h"
 #include "support.h"
 
@@ -81,12 +81,13 @@ static void sweep_large(const problem *p, const weft_isa *isas, int count) {
 
 int main(int argc, char **argv) {
   weft_isa isas[4];
-  const int count = usable_isas(isas);
+  int count = usable_isas(isas);
   if (argc < 3 || (strcmp(argv[1], "any") != 0 && strcmp(argv[1], weft_isa_name(isas[0])) != 0)) {
     fprintf(stderr, "usage: sweep ISA COUNT [SEED]; the best set here is %s\n",
             weft_isa_name(isas[0]));
     return 2;
   }
+  if (strcmp(argv[1], "any") != 0) count = 1;
   const int problems = (int)strtol(argv[2], NULL, 10);
   const uint64_t seed = argc > 3 ? strtoull(argv[3], NULL, 10) << 32 : 0;
   for (int i = 0; i < count; i++) {

@@ -5,13 +5,13 @@
 #error "Weft's warps need a little-endian CPU"
 #endif
 
-#ifdef __GNUC__
+#if defined(__GNUC__) && !defined(__NO_INLINE__)
 #define INLINE ${attribute}static inline __attribute__((always_inline, unused))
 #define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 /* Makes the compiler load offsets as it needs them, where it would hold or extract them all. */
 #define RELOAD(pointer) __asm__ volatile("" : "+r"(pointer) : "m"(*(const int32_t(*)[LANES])(pointer)))
 #else
-#define INLINE static inline
+#define INLINE ${attribute}static inline WEFT_UNUSED
 #define EACH(i, count) for (int i = 0; i < (count); i++)
 #define RELOAD(pointer) ((void)0)
 #endif

@@ -116,7 +116,7 @@ end
 --- Adds a graph's warp step to `printed`. Its index is checked before anything runs.
 ---@param printed {checks: string[], calls: string[], helpers: string[]}
 ---@param name string of its helper
----@param step Problem
+---@param step PreparedStep
 ---@param graph Graph
 ---@param names string[] of the tensors that are arguments
 ---@param library string
