@@ -35,6 +35,7 @@ const char *weft_status_text(weft_status status) {
   case WEFT_NO_DEVICE: return "there is no such device";
   case WEFT_BUILD_FAILED: return "the device's compiler refused a program";
   case WEFT_DEVICE_FAILED: return "the device's driver gave an error";
+  case WEFT_NO_RECORD: return "the file that WEFT_RECORD names cannot be written";
   }
   return "unknown status";
 }

@@ -104,6 +104,7 @@ weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature,
                               const weft_move *move, const weft_search *search, weft_error *error) {
   weft_isa isa;
   WEFT_TRY(weft_check_search(search, &isa, error));
+  WEFT_TRY(weft_record(signature, error));
   weft_plan *plan = malloc(sizeof *plan + signature->length * sizeof(int64_t));
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
   *plan = (weft_plan){0};
@@ -129,6 +130,7 @@ weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const w
   (*plan)->dst_range = weft_dst_range(move);
   (*plan)->src_offset = move->src_offset;
   (*plan)->dst_offset = move->dst_offset;
+  (*plan)->bytes = weft_bytes_written(move);
   (*plan)->fill = move->fill;
   return WEFT_OK;
 }

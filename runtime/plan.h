@@ -10,13 +10,17 @@ struct weft_plan {
   weft_layout layouts[2]; /* a warp's, which its signature forgets where there is one channel */
   weft_range src_range, dst_range;
   int64_t src_offset, dst_offset;
+  int64_t bytes; /* that a move writes */
   uint64_t fill;
   weft_schedule schedule;
   weft_choice choice;
   int64_t signature[];
 };
 
-/* Plans a problem. `move` is NULL for a warp. */
+/* Adds a problem to the file that WEFT_RECORD names, if it names one. */
+weft_status weft_record(const weft_signature *signature, weft_error *error);
+
+/* Records and plans a problem. `move` is NULL for a warp. */
 weft_status weft_plan_problem(weft_plan **plan, const weft_signature *signature,
                               const weft_move *move, const weft_search *search, weft_error *error);
 

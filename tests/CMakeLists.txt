@@ -33,5 +33,10 @@ target_link_options(suites PRIVATE
                     "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free")
 add_test(NAME suites COMMAND suites)
 
+add_executable(concurrency concurrency.c)
+target_link_libraries(concurrency PRIVATE support Threads::Threads)
+add_test(NAME concurrency COMMAND concurrency)
+
+add_subdirectory(fuzz)
 add_subdirectory(opencl)
 add_subdirectory(cuda)

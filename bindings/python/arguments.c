@@ -79,14 +79,28 @@ bool read_word(PyObject *object, const char *name, const char *const *words, int
   return PyErr_Format(PyExc_ValueError, "%s must be one of %s, not %R", name, choices, object);
 }
 
+/* Refusing a device, a type or a tensor with a gradient becomes a TypeError, like any other. */
+static PyObject *from_dlpack(PyObject *object) {
+  PyObject *numpy = PyImport_ImportModule("numpy"), *kind, *cause, *traceback;
+  PyObject *array = numpy ? PyObject_CallMethod(numpy, "from_dlpack", "O", object) : NULL;
+  Py_XDECREF(numpy);
+  if (array ||
+      !(PyErr_ExceptionMatches(PyExc_BufferError) || PyErr_ExceptionMatches(PyExc_RuntimeError)))
+    return array;
+  PyErr_Fetch(&kind, &cause, &traceback);
+  PyErr_Format(PyExc_TypeError, "NumPy cannot view this %s: %S", Py_TYPE(object)->tp_name, cause);
+  Py_XDECREF(kind);
+  Py_XDECREF(cause);
+  Py_XDECREF(traceback);
+  return NULL;
+}
+
 PyArrayObject *as_array(PyObject *object, bool is_out) {
   PyObject *array = NULL;
   if (PyArray_Check(object)) {
     array = Py_NewRef(object);
   } else if (PyObject_HasAttrString(object, "__dlpack__")) {
-    PyObject *numpy = PyImport_ImportModule("numpy");
-    array = numpy ? PyObject_CallMethod(numpy, "from_dlpack", "O", object) : NULL;
-    Py_XDECREF(numpy);
+    array = from_dlpack(object);
   } else if (is_out) {
     PyErr_Format(PyExc_TypeError, "out must be an array, not %s", Py_TYPE(object)->tp_name);
   } else {
@@ -140,7 +154,9 @@ bool same_dtype(PyArrayObject *array, PyArray_Descr *descr, const char *name) {
 
 bool succeeded(weft_status status, const weft_error *error) {
   if (status == WEFT_OK) return true;
-  PyObject *type = status >= WEFT_NO_DEVICE ? PyExc_RuntimeError : PyExc_ValueError;
-  return PyErr_Format(status == WEFT_NO_MEMORY ? PyExc_MemoryError : type, "%s",
-                      error ? error->message : weft_status_text(status));
+  PyObject *type = status == WEFT_NO_MEMORY   ? PyExc_MemoryError
+                   : status == WEFT_NO_RECORD ? PyExc_OSError
+                   : status >= WEFT_NO_DEVICE ? PyExc_RuntimeError
+                                              : PyExc_ValueError;
+  return PyErr_Format(type, "%s", error ? error->message : weft_status_text(status));
 }

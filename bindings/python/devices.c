@@ -1,4 +1,5 @@
-/* The keyword `device`. Each device opens when first named, and stays open. The GIL guards them. */
+/* The keywords `threads` and `device`. Each device opens when first named, and stays open. The GIL
+ * guards them. */
 #include "module.h"
 
 enum { MOST_DEVICES = 64 };
@@ -27,6 +28,15 @@ bool read_device(PyObject *object, weft_cl **cl) {
     return false;
   *cl = opened[number];
   return true;
+}
+
+bool read_placement(PyObject *threads, PyObject *device, placement *on) {
+  int64_t count = 1;
+  if (!read_integer(threads, "threads", &count)) return false;
+  if (count < 1)
+    return PyErr_Format(PyExc_ValueError, "threads must be 1 or more, not %R", threads);
+  on->threads = count < INT_MAX ? (int)count : INT_MAX;
+  return read_device(device, &on->cl);
 }
 
 /* The bytes from an array's lowest address to its highest. */

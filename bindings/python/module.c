@@ -2,6 +2,8 @@
 #define WEFT_IMPORTS_NUMPY
 #include "module.h"
 
+#include <pthread.h>
+
 static PyMethodDef methods[] = {
     {"load", load, METH_O,
      "load(path)\n--\n\nLoads a library from `weft build`. Later calls find its kernels."},
@@ -14,6 +16,8 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "weft._weft", 
 
 PyMODINIT_FUNC PyInit__weft(void) {
   import_array();
+  /* A forked child has none of OpenMP's idle threads, but would wait for them. */
+  if (pthread_atfork(weft_stop_threads, NULL, NULL) != 0) return PyErr_NoMemory();
   PyObject *module = PyModule_Create(&definition);
   if (module && (PyModule_AddFunctions(module, move_methods) ||
                  PyModule_AddFunctions(module, window_methods) ||

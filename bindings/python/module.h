@@ -51,6 +51,15 @@ bool succeeded(weft_status status, const weft_error *error);
 /* Sets `*cl` to NULL for the CPU, which a NULL `object` means too. */
 bool read_device(PyObject *object, weft_cl **cl);
 
+/* Where a call runs. */
+typedef struct placement {
+  weft_cl *cl; /* NULL for the CPU */
+  int threads;
+} placement;
+
+/* `threads` is 1 if it is NULL. */
+bool read_placement(PyObject *threads, PyObject *device, placement *on);
+
 /* As `run_graph`. */
 bool run_device_graph(weft_cl *cl, weft_cl_graph *graph, PyObject *arrays, Py_ssize_t input_count);
 
@@ -114,7 +123,7 @@ extern PyMethodDef warp_methods[], matrix_methods[];
 extern PyMethodDef window_methods[];
 
 /* `arrays` is a tuple of the inputs and then the outputs. */
-bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count,
+bool run_graph(const runnable *run, placement on, PyObject *arrays, Py_ssize_t input_count,
                void *arena);
 
 /* programs.c */

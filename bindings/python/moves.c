@@ -1,9 +1,9 @@
 /* The operators with one input and one output. Each runs on an array, or adds to a graph. */
 #include "module.h"
 
-#define OPTIONS "out", "device", NULL
-#define OPTIONS_DOC ", *, out=None, device='cpu')\n--\n\n"
-enum { OPTION_COUNT = 2 };
+#define OPTIONS "out", "threads", "device", NULL
+#define OPTIONS_DOC ", *, out=None, threads=1, device='cpu')\n--\n\n"
+enum { OUT, THREADS, DEVICE, OPTION_COUNT };
 
 static void key_op(plan_key *key, const weft_op *op, int width) {
   int64_t fill = 0;
@@ -44,13 +44,13 @@ static kept_plan *plan_for(const weft_op *op, PyArrayObject *x, PyArrayObject *o
   return ok ? keep_plan(&key, run, &made.shape) : NULL;
 }
 
-static bool run(const runnable *r, PyArrayObject *x, PyArrayObject *out) {
+static bool run(const runnable *r, PyArrayObject *x, PyArrayObject *out, int threads) {
   const void *src = PyArray_DATA(x);
   void *dst = PyArray_DATA(out);
   PyThreadState *state = PyArray_NBYTES(out) >= LARGE_BYTES ? PyEval_SaveThread() : NULL;
   weft_error error;
-  const weft_status status =
-      r->plan ? weft_run(r->plan, src, dst) : weft_cl_run(r->device_plan, src, dst, &error);
+  const weft_status status = r->plan ? weft_run_threads(r->plan, src, dst, threads)
+                                     : weft_cl_run(r->device_plan, src, dst, &error);
   if (state) PyEval_RestoreThread(state);
   return succeeded(status, r->plan ? NULL : &error);
 }
@@ -93,7 +93,7 @@ static bool read_value(PyObject *value, PyArray_Descr *descr, weft_op *op, uint6
 }
 
 PyObject *refuse_in_graph(void) {
-  return PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out and no device");
+  return PyErr_Format(PyExc_TypeError, "an operator in a graph takes no out, threads or device");
 }
 
 bool is_symbol(PyObject *object) {
@@ -122,18 +122,20 @@ static PyObject *add_to_graph(weft_op *op, PyObject *symbol, const fill *with) {
 static PyObject *apply(weft_op *op, PyObject *source, const fill *with, PyObject *const *options) {
   weft_dtype dtype;
   if (is_symbol(source)) {
-    return options[0] || options[1] ? refuse_in_graph() : add_to_graph(op, source, with);
+    return options[OUT] || options[THREADS] || options[DEVICE] ? refuse_in_graph()
+                                                               : add_to_graph(op, source, with);
   }
-  weft_cl *cl;
-  PyArrayObject *x = read_device(options[1], &cl) ? as_array(source, false) : NULL;
-  PyArrayObject *out = x && options[0] ? as_array(options[0], true) : NULL;
-  const bool ready = x && (out || !options[0]) &&
+  placement on;
+  PyArrayObject *x =
+      read_placement(options[THREADS], options[DEVICE], &on) ? as_array(source, false) : NULL;
+  PyArrayObject *out = x && options[OUT] ? as_array(options[OUT], true) : NULL;
+  const bool ready = x && (out || !options[OUT]) &&
                      (!with || (read_dtype(PyArray_DESCR(x), &dtype) &&
                                 read_value(with->value, PyArray_DESCR(x), op, with->stored)));
-  kept_plan *kept = ready ? plan_for(op, x, out, cl) : NULL;
+  kept_plan *kept = ready ? plan_for(op, x, out, on.cl) : NULL;
   if (kept && !out) out = new_array(PyArray_DESCR(x), &kept->shape);
-  PyObject *result = kept && out && run(&kept->run, x, out)
-                         ? Py_NewRef(options[0] ? options[0] : (PyObject *)out)
+  PyObject *result = kept && out && run(&kept->run, x, out, on.threads)
+                         ? Py_NewRef(options[OUT] ? options[OUT] : (PyObject *)out)
                          : NULL;
   release_plan(kept);
   Py_XDECREF(x);

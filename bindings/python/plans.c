@@ -72,14 +72,13 @@ kept_plan *keep_plan(const plan_key *key, runnable run, const weft_list *shape) 
   return hand_out(*slot = kept);
 }
 
-/* Planning an empty move checks a table's version. */
+/* Compiling an empty graph checks a table's version, and plans nothing. */
 static bool table_is_usable(const weft_table *table) {
-  weft_plan *plan;
+  weft_graph *graph = weft_graph_create();
+  if (!graph) return PyErr_NoMemory();
   weft_error error;
-  const weft_status status =
-      weft_plan_move(&plan, &(weft_op){.kind = WEFT_EXPAND}, &(weft_tensor){.shape = {1, {0}}},
-                     NULL, WEFT_SEARCH(table, &weft_stock), &error);
-  weft_plan_free(plan);
+  const weft_status status = weft_graph_compile(graph, WEFT_SEARCH(table), NULL, &error);
+  weft_graph_free(graph);
   return succeeded(status, &error);
 }
 

@@ -134,12 +134,13 @@ static PyArrayObject *operand(const program *self, Py_ssize_t id, PyObject *give
   return dense;
 }
 
-static bool run_on(program *self, PyObject *arrays) {
+static bool run_on(program *self, PyObject *arrays, int threads) {
   const size_t size = self->cl ? 0 : weft_graph_arena_size(self->run.graph);
   void *arena = self->arena || !size ? self->arena : aligned_alloc(64, size);
   self->arena = NULL;
-  const bool ok = (arena || !size || PyErr_NoMemory()) &&
-                  run_graph(&self->run, self->cl, arrays, self->input_count, arena);
+  const bool ok =
+      (arena || !size || PyErr_NoMemory()) &&
+      run_graph(&self->run, (placement){self->cl, threads}, arrays, self->input_count, arena);
   free(self->arena);
   self->arena = arena;
   return ok;
@@ -147,11 +148,15 @@ static bool run_on(program *self, PyObject *arrays) {
 
 static PyObject *program_call(program *self, PyObject *args, PyObject *keywords) {
   PyObject *out = keywords ? PyDict_GetItemString(keywords, "out") : NULL;
+  PyObject *threads = keywords ? PyDict_GetItemString(keywords, "threads") : NULL;
   if (PyTuple_GET_SIZE(args) != self->input_count ||
-      (keywords && PyDict_GET_SIZE(keywords) > (out != NULL))) {
-    return PyErr_Format(PyExc_TypeError, "the graph takes %zd inputs, and the keyword out",
+      (keywords && PyDict_GET_SIZE(keywords) > (out != NULL) + (threads != NULL))) {
+    return PyErr_Format(PyExc_TypeError,
+                        "the graph takes %zd inputs, and the keywords out and threads",
                         self->input_count);
   }
+  placement on;
+  if (!read_placement(threads == Py_None ? NULL : threads, NULL, &on)) return NULL;
   const bool single = self->output_count == 1;
   if (out == Py_None) out = NULL;
   if (out && !single && (!PyTuple_Check(out) || PyTuple_GET_SIZE(out) != self->output_count)) {
@@ -166,7 +171,7 @@ static PyObject *program_call(program *self, PyObject *args, PyObject *keywords)
     PyTuple_SET_ITEM(arrays, i, (PyObject *)operand(self, i, given));
     if (!PyTuple_GET_ITEM(arrays, i)) Py_CLEAR(arrays);
   }
-  if (arrays && run_on(self, arrays)) {
+  if (arrays && run_on(self, arrays, on.threads)) {
     result = out      ? Py_NewRef(out)
              : single ? Py_NewRef(PyTuple_GET_ITEM(arrays, total - 1))
                       : PyTuple_GetSlice(arrays, self->input_count, total);
@@ -214,12 +219,12 @@ static PyGetSetDef properties[] = {
      "For each output, ([(scale, zero point), ...], axis).", NULL},
     {NULL, NULL, NULL, NULL, NULL}};
 
-PyTypeObject program_type = {.ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "weft.Program",
-                             .tp_doc =
-                                 "A compiled graph. Call it with its inputs, and optionally out=.",
-                             .tp_basicsize = sizeof(program),
-                             .tp_flags = Py_TPFLAGS_DEFAULT,
-                             .tp_new = program_new,
-                             .tp_dealloc = (destructor)program_free,
-                             .tp_call = (ternaryfunc)program_call,
-                             .tp_getset = properties};
+PyTypeObject program_type = {
+    .ob_base = PyVarObject_HEAD_INIT(NULL, 0).tp_name = "weft.Program",
+    .tp_doc = "A compiled graph. Call it with its inputs, and optionally out= and threads=.",
+    .tp_basicsize = sizeof(program),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = program_new,
+    .tp_dealloc = (destructor)program_free,
+    .tp_call = (ternaryfunc)program_call,
+    .tp_getset = properties};

@@ -23,16 +23,16 @@ enum {
   FULL_RANGE,
   WINDOW,
   OUT,
+  THREADS,
   DEVICE,
   ARGUMENT_COUNT
 };
 
-static const char *const names[] = {"warp",   "x",          "dst_to_src",   "size",
-                                    "layout", "border",     "value",        "interpolation",
-                                    "index",  "out_dtype",  "out_layout",   "channels",
-                                    "scale",  "bias",       "clip_horizon", "format",
-                                    "yuv",    "full_range", "window",       "out",
-                                    "device", NULL};
+static const char *const names[] = {
+    "warp",          "x",      "dst_to_src", "size",       "layout",   "border", "value",
+    "interpolation", "index",  "out_dtype",  "out_layout", "channels", "scale",  "bias",
+    "clip_horizon",  "format", "yuv",        "full_range", "window",   "out",    "threads",
+    "device",        NULL};
 
 typedef struct call {
   PyObject *values[ARGUMENT_COUNT];
@@ -296,13 +296,14 @@ static kept_plan *plan_for(const weft_warp *warp, weft_cl *cl) {
 }
 
 static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
-  weft_cl *cl;
-  if (!read_device(c->values[DEVICE], &cl) || !read_source(c, x, chroma) || !read_matrices(c))
+  placement on;
+  if (!read_placement(c->values[THREADS], c->values[DEVICE], &on) || !read_source(c, x, chroma) ||
+      !read_matrices(c))
     return NULL;
   if (c->values[OUT] && !(c->owned[OUT] = (PyObject *)as_array(c->values[OUT], true))) return NULL;
   kept_plan *kept =
       read_out_dtype(c, PyArray_DESCR((PyArrayObject *)c->owned[c->values[OUT] ? OUT : X]))
-          ? plan_for(&c->warp, cl)
+          ? plan_for(&c->warp, on.cl)
           : NULL;
   bool ok = kept && read_output(c);
   if (ok && c->args.count) {
@@ -310,8 +311,9 @@ static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
     PyThreadState *state = PyArray_SIZE((PyArrayObject *)c->owned[OUT]) >= LARGE_BYTES / 8
                                ? PyEval_SaveThread()
                                : NULL;
-    const weft_status status = cl ? weft_cl_run_warp(kept->run.device_plan, &c->args, &error)
-                                  : weft_run_warp(kept->run.plan, &c->args, &error);
+    const weft_status status =
+        on.cl ? weft_cl_run_warp(kept->run.device_plan, &c->args, &error)
+              : weft_run_warp_threads(kept->run.plan, &c->args, on.threads, &error);
     if (state) PyEval_RestoreThread(state);
     ok = succeeded(status, &error);
   }
@@ -320,7 +322,7 @@ static PyObject *run(call *c, PyObject *x, PyObject *chroma) {
 }
 
 static PyObject *add_to_graph(call *c, PyObject *x, PyObject *chroma) {
-  if (c->values[OUT] || c->values[DEVICE]) return refuse_in_graph();
+  if (c->values[OUT] || c->values[THREADS] || c->values[DEVICE]) return refuse_in_graph();
   c->owned[X] = PyObject_GetAttrString(x, "dtype");
   if (!c->owned[X] || !read_out_dtype(c, (PyArray_Descr *)c->owned[X])) return NULL;
   return PyObject_CallMethod(x, "_warp", "NOOOO", pack_warp(&c->warp, &c->args),
@@ -350,6 +352,6 @@ PyMethodDef warp_methods[] = {
      "warp(x, dst_to_src, size, layout='nhwc', border='constant', value=0, interpolation='linear', "
      "index=None, out_dtype=None, "
      "out_layout=None, channels=None, scale=1, bias=0, clip_horizon=False, format=None, "
-     "yuv='bt601', full_range=False, *, window=None, out=None, device='cpu')"
+     "yuv='bt601', full_range=False, *, window=None, out=None, threads=1, device='cpu')"
      "\n--\n\nSamples x through 3x3 matrices that map the output to the source."},
     {NULL, NULL, 0, NULL}};

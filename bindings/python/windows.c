@@ -1,9 +1,9 @@
 /* concat and split. On arrays, each is a kept graph of one operator. */
 #include "module.h"
 
-bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t input_count,
+bool run_graph(const runnable *run, placement on, PyObject *arrays, Py_ssize_t input_count,
                void *arena) {
-  if (cl) return run_device_graph(cl, run->device_graph, arrays, input_count);
+  if (on.cl) return run_device_graph(on.cl, run->device_graph, arrays, input_count);
   void **data = PyMem_New(void *, PyTuple_GET_SIZE(arrays));
   if (!data) return PyErr_NoMemory();
   npy_intp bytes = 0;
@@ -13,8 +13,8 @@ bool run_graph(const runnable *run, weft_cl *cl, PyObject *arrays, Py_ssize_t in
     bytes += i < input_count ? 0 : PyArray_NBYTES(array);
   }
   PyThreadState *state = bytes >= LARGE_BYTES ? PyEval_SaveThread() : NULL;
-  const weft_status status =
-      weft_graph_run(run->graph, (const void *const *)data, data + input_count, arena);
+  const weft_status status = weft_graph_run_threads(run->graph, (const void *const *)data,
+                                                    data + input_count, arena, on.threads);
   if (state) PyEval_RestoreThread(state);
   PyMem_Free((void *)data);
   return succeeded(status, NULL);
@@ -79,22 +79,22 @@ static kept_plan *graph_for(const weft_op *op, const operands *o) {
 
 /* Returns the outputs as a tuple. `inputs` is a tuple, and so is `outs` unless it is NULL. */
 static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_count, PyObject *outs,
-                       PyObject *sizes, PyObject *device) {
+                       PyObject *sizes, PyObject *threads, PyObject *device) {
   const Py_ssize_t input_count = PyTuple_GET_SIZE(inputs);
   if (input_count < 1 || output_count < 1 || output_count > WEFT_MAX_GRAPH - input_count) {
     return PyErr_Format(PyExc_ValueError, "there must be 1 to %d parts", WEFT_MAX_GRAPH - 1);
   }
   if (is_symbol(PyTuple_GET_ITEM(inputs, 0))) {
-    if (outs || device) return refuse_in_graph();
+    if (outs || threads || device) return refuse_in_graph();
     return PyObject_CallMethod(PyTuple_GET_ITEM(inputs, 0), "_several", "NOnO", pack_op(op, 0),
                                inputs, output_count, sizes);
   }
   if (outs && PyTuple_GET_SIZE(outs) != output_count)
     return PyErr_Format(PyExc_ValueError, "out must hold %zd arrays", output_count);
-  weft_cl *cl;
-  if (!read_device(device, &cl)) return NULL;
+  placement on;
+  if (!read_placement(threads, device, &on)) return NULL;
   const operands o = {PyTuple_New(input_count + output_count), (int)input_count, (int)output_count,
-                      cl};
+                      on.cl};
   bool ok = o.arrays;
   for (int i = 0; ok && i < input_count + (outs ? output_count : 0); i++) {
     PyTuple_SET_ITEM(o.arrays, i,
@@ -111,7 +111,7 @@ static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_co
                                            &weft_graph_tensor(kept->run.graph, i)->tensor.shape));
     ok = array_at(&o, i);
   }
-  ok = ok && run_graph(&kept->run, cl, o.arrays, input_count, NULL);
+  ok = ok && run_graph(&kept->run, on, o.arrays, input_count, NULL);
   PyObject *result = !ok    ? NULL
                      : outs ? Py_NewRef(outs)
                             : PyTuple_GetSlice(o.arrays, input_count, input_count + output_count);
@@ -121,16 +121,17 @@ static PyObject *apply(const weft_op *op, PyObject *inputs, Py_ssize_t output_co
 }
 
 static PyObject *concat(FAST_CALL) {
-  static const char *const names[] = {"concat", "xs", "axis", "out", "device", NULL};
-  PyObject *values[4] = {0};
+  static const char *const names[] = {"concat", "xs", "axis", "out", "threads", "device", NULL};
+  PyObject *values[5] = {0};
   weft_op op = {.kind = WEFT_CONCAT};
   if (!bind_arguments(names, 1, 2, args, count, keywords, values) ||
       !read_integer(values[1], "axis", &op.axis))
     return NULL;
   PyObject *inputs = PySequence_Tuple(values[0]);
   PyObject *outs = inputs && values[2] ? PyTuple_Pack(1, values[2]) : NULL;
-  PyObject *outputs =
-      inputs && (outs || !values[2]) ? apply(&op, inputs, 1, outs, Py_None, values[3]) : NULL;
+  PyObject *outputs = inputs && (outs || !values[2])
+                          ? apply(&op, inputs, 1, outs, Py_None, values[3], values[4])
+                          : NULL;
   PyObject *result = outputs ? PySequence_GetItem(outputs, 0) : NULL;
   Py_XDECREF(inputs);
   Py_XDECREF(outs);
@@ -139,8 +140,9 @@ static PyObject *concat(FAST_CALL) {
 }
 
 static PyObject *split(FAST_CALL) {
-  static const char *const names[] = {"split", "x", "sizes", "axis", "out", "device", NULL};
-  PyObject *values[5] = {0};
+  static const char *const names[] = {"split", "x",       "sizes",  "axis",
+                                      "out",   "threads", "device", NULL};
+  PyObject *values[6] = {0};
   weft_op op = {.kind = WEFT_SPLIT};
   if (!bind_arguments(names, 2, 3, args, count, keywords, values) ||
       !read_integer(values[2], "axis", &op.axis))
@@ -157,7 +159,7 @@ static PyObject *split(FAST_CALL) {
   PyObject *inputs = ok ? PyTuple_Pack(1, values[0]) : NULL;
   PyObject *outs = inputs && values[3] ? PySequence_Tuple(values[3]) : NULL;
   PyObject *result = inputs && (outs || !values[3])
-                         ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes, values[4])
+                         ? apply(&op, inputs, (Py_ssize_t)parts, outs, sizes, values[4], values[5])
                          : NULL;
   Py_XDECREF(sizes);
   Py_XDECREF(inputs);
@@ -168,9 +170,8 @@ static PyObject *split(FAST_CALL) {
 
 PyMethodDef window_methods[] = {
     {"concat", FAST_METHOD(concat),
-     "concat(xs, axis=0, *, out=None, device='cpu')\n--\n\nJoins arrays along an axis."},
+     "concat(xs, axis=0, *, out=None, threads=1, device='cpu')\n--\n\nJoins arrays along an axis."},
     {"split", FAST_METHOD(split),
-     "split(x, sizes, axis=0, *, out=None, device='cpu')\n--\n\nCopies x into parts of these "
-     "extents, or into "
-     "this many equal ones."},
+     "split(x, sizes, axis=0, *, out=None, threads=1, device='cpu')\n--\n\nCopies x into parts of "
+     "these extents, or into this many equal ones."},
     {NULL, NULL, 0, NULL}};

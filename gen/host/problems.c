@@ -1,6 +1,11 @@
 /* Operators and signatures, by the runtime's own rules. */
 #include "host.h"
 
+/* What the command plans, or a program that it starts, is no product's problem. */
+__attribute__((constructor)) static void stop_recording(void) {
+  unsetenv("WEFT_RECORD");
+}
+
 void host_read_op(lua_State *L, int index, weft_op *op, int64_t *stored) {
   *op = (weft_op){.kind = (weft_op_kind)host_word(L, index, "op", weft_op_names),
                   .block = host_integer(L, index, "block"),

@@ -73,6 +73,7 @@ typedef struct element {
   int64_t image, channel; /* of the source */
   double value, scale, bias, tolerance;
   bool in_f32;
+  double chroma_nudge[2]; /* chroma has positions of its own, and so settles its own ties */
 } element;
 
 static double sample_colour(const element *e, double u, double v) {
@@ -87,7 +88,9 @@ static double sample_colour(const element *e, double u, double v) {
   double y = sample(&luma, warp->interpolation, border, 0, u, v), differences[2];
   for (; chroma.channel < 2; chroma.channel++) {
     differences[chroma.channel ^ (warp->format == WEFT_NV21)] =
-        (sample(&chroma, warp->interpolation, border, 0, (u - 0.5) / 2, (v - 0.5) / 2) - 128) *
+        (sample(&chroma, warp->interpolation, border, 0, (u + e->chroma_nudge[0] - 0.5) / 2,
+                (v + e->chroma_nudge[1] - 0.5) / 2) -
+         128) *
         (warp->full_range ? 1 : 255.0 / 224);
   }
   if (!warp->full_range) y = (y - 16) * 255 / 219;
@@ -153,10 +156,13 @@ static bool judge(const element *e, const float *m, double x, double y, double f
                             : 1,
                nudge = looser / 500;
   const bool jumps = e->warp->interpolation == WEFT_NEAREST || e->warp->border == WEFT_TRANSPARENT;
-  for (int side = 0; side < (jumps ? 9 : 1); side++) {
-    const int across = (side + 1) % 3 - 1, down = (side / 3 + 1) % 3 - 1;
-    double wanted;
-    const bool computed = expect(e, u + across * nudge, v + down * nudge, before, &wanted);
+  const int sides = !jumps ? 1 : e->warp->format == WEFT_PLAIN ? 9 : 81;
+  for (int side = 0; side < sides; side++) {
+    double by[4], wanted; /* the position across and down, then the chroma's */
+    for (int k = 0, rest = side; k < 4; k++, rest /= 3) by[k] = ((rest + 1) % 3 - 1) * nudge;
+    element nudged = *e;
+    for (int k = 0; k < 2; k++) nudged.chroma_nudge[k] = by[2 + k] - by[k];
+    const bool computed = expect(&nudged, u + by[0], v + by[1], before, &wanted);
     if (side == 0) *expected = wanted;
     if (computed ? is_close(e, found, wanted, looser)
                  : found == wanted || (isnan(found) && isnan(wanted)))

@@ -1,4 +1,4 @@
-/* Compiles a graph, pass by pass, and runs it. */
+/* Compiles a graph, pass by pass. */
 #include "graph.h"
 
 static weft_status check_written(const weft_graph *graph, weft_error *error) {
@@ -95,6 +95,7 @@ weft_status weft_graph_compile(weft_graph *graph, const weft_search *search,
                                const weft_graph_options *options, weft_error *error) {
   if (!graph) return WEFT_REFUSE(error, "graph is NULL");
   if (graph->compiled) return WEFT_REFUSE(error, "the graph is already compiled");
+  WEFT_TRY(weft_check_search(search, &(weft_isa){0}, error));
   while (graph->call_count) weft_plan_free(graph->calls[--graph->call_count].plan);
   WEFT_TRY(weft_graph_prepare(graph, !options || !options->unfused, error));
   WEFT_TRY(plan_steps(graph, search, error));
@@ -119,75 +120,4 @@ int weft_graph_plan_count(const weft_graph *graph) {
 
 const weft_plan *weft_graph_plan(const weft_graph *graph, int index) {
   return index >= 0 && index < graph->call_count ? graph->calls[index].plan : NULL;
-}
-
-typedef struct memory {
-  const void *const *inputs;
-  void *const *outputs;
-  uint8_t *arena;
-} memory;
-
-static uint8_t *address(const weft_graph *graph, const memory *m, int id) {
-  const weft_value *value = &graph->values[id], *home = &graph->values[value->home];
-  const void *base = m->arena;
-  if (home->decl.role == WEFT_ROLE_INPUT) base = m->inputs[home->slot];
-  if (home->decl.role == WEFT_ROLE_OUTPUT) base = m->outputs[home->slot];
-  if (home->decl.role == WEFT_ROLE_CONSTANT) base = home->decl.data;
-  return base ? (uint8_t *)base + value->offset : NULL;
-}
-
-static weft_status check_memory(const weft_graph *graph, const memory *m) {
-  if ((graph->input_count && !m->inputs) || (graph->output_count && !m->outputs) ||
-      (graph->arena_size && !m->arena)) {
-    return WEFT_INVALID;
-  }
-  for (int i = 0; i < graph->external_count; i++) {
-    const weft_value *value = &graph->values[graph->external[i]];
-    const uint8_t *data = address(graph, m, graph->external[i]);
-    if (!data && value->range.high) return WEFT_INVALID;
-    if (weft_overlap(data, value->range, m->arena, (weft_range){0, graph->arena_size}))
-      return WEFT_OVERLAP;
-    for (int j = 0; value->decl.role == WEFT_ROLE_OUTPUT && j < graph->external_count; j++) {
-      const int other = graph->external[j];
-      if (j != i &&
-          weft_overlap(data, value->range, address(graph, m, other), graph->values[other].range))
-        return WEFT_OVERLAP;
-    }
-  }
-  return WEFT_OK;
-}
-
-static weft_warp_args warp_args(const weft_graph *graph, const memory *m, const weft_call *call) {
-  const weft_operator *operator= & graph->operators[call->node];
-  weft_warp_args args = operator->warp->args;
-  args.src = address(graph, m, call->src);
-  args.dst = address(graph, m, call->dst);
-  args.matrices = (const float *)(void *)address(graph, m, operator->node.inputs[1]);
-  if (operator->warp->chroma >= 0) args.chroma = address(graph, m, operator->warp->chroma);
-  if (operator->warp->index >= 0)
-    args.index = (const int32_t *)(void *)address(graph, m, operator->warp->index);
-  return args;
-}
-
-weft_status weft_graph_run(const weft_graph *graph, const void *const *inputs, void *const *outputs,
-                           void *arena) {
-  if (!graph || !graph->compiled) return WEFT_INVALID;
-  const memory m = {inputs, outputs, arena ? arena : graph->arena};
-  WEFT_TRY(check_memory(graph, &m));
-  for (int i = 0; i < graph->call_count; i++) {
-    if (!graph->calls[i].plan->stages) continue;
-    const weft_warp_args args = warp_args(graph, &m, &graph->calls[i]);
-    WEFT_TRY(weft_check_warp_batch(&args, NULL));
-  }
-  for (int i = 0; i < graph->call_count; i++) {
-    const weft_call *call = &graph->calls[i];
-    if (call->plan->stages) {
-      const weft_warp_args args = warp_args(graph, &m, call);
-      WEFT_TRY(weft_run_warp(call->plan, &args, NULL));
-    } else {
-      weft_run_unchecked(call->plan, address(graph, &m, call->src), address(graph, &m, call->dst),
-                         0, 1);
-    }
-  }
-  return WEFT_OK;
 }

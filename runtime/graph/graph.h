@@ -92,6 +92,20 @@ static inline int weft_step_inputs(const weft_graph *graph, const weft_graph_ste
 weft_status weft_fuse(weft_graph *graph);
 weft_status weft_place(weft_graph *graph, bool alias);
 
+/* The memory of one run. */
+typedef struct weft_graph_memory {
+  const weft_graph *graph;
+  const void *const *inputs;
+  void *const *outputs;
+  void *arena;
+} weft_graph_memory;
+
+/* Checks a run, and gives it the graph's own arena if it has none. */
+weft_status weft_check_memory(weft_graph_memory *memory);
+
+/* Runs a share of one of the graph's calls, on checked memory. */
+weft_status weft_run_call(const weft_graph_memory *memory, int index, int part, int parts);
+
 weft_status weft_check_quant(const weft_decl *decl, weft_error *error);
 weft_status weft_copy_quant(weft_quant *to, const weft_quant *from);
 void weft_free_quant(weft_quant *quant);

@@ -70,7 +70,7 @@ def test_bad_calls():
     program = graph.compile(weft.permute(graph.input((3, 3), "f4"), (1, 0)))
     for kind, text, call in [
         (TypeError, "takes 1 inputs", lambda: program(x, x)),
-        (TypeError, "keyword out", lambda: program(x, into=x)),
+        (TypeError, "keywords out and threads", lambda: program(x, into=x)),
         (TypeError, "must be float32", lambda: program(x.view("i4"))),
         (ValueError, "input 0 does not have the shape", lambda: program(x[:2])),
         (ValueError, "C-contiguous", lambda: program(x, out=x.copy().T)),

@@ -35,7 +35,7 @@ class Program:
     ) -> Program: ...
     # An array for a graph of one output, and otherwise a tuple of them.
     def __call__(
-        self, *inputs: ArrayLike, out: _Array | tuple[_Array, ...] | None = None
+        self, *inputs: ArrayLike, out: _Array | tuple[_Array, ...] | None = None, threads: int = 1
     ) -> Any: ...
     @property
     def kernels(self) -> tuple[Kernel, ...]: ...
@@ -50,7 +50,7 @@ def last_kernel() -> Kernel | None: ...
 def permute(x: Tensor, perm: _Ints) -> Tensor: ...
 @overload
 def permute(
-    x: ArrayLike, perm: _Ints, *, out: _Array | None = None, device: str = "cpu"
+    x: ArrayLike, perm: _Ints, *, out: _Array | None = None, threads: int = 1, device: str = "cpu"
 ) -> _Array: ...
 @overload
 def depth_to_space(
@@ -64,6 +64,7 @@ def depth_to_space(
     layout: _Layout = "nchw",
     *,
     out: _Array | None = None,
+    threads: int = 1,
     device: str = "cpu",
 ) -> _Array: ...
 @overload
@@ -78,13 +79,19 @@ def space_to_depth(
     layout: _Layout = "nchw",
     *,
     out: _Array | None = None,
+    threads: int = 1,
     device: str = "cpu",
 ) -> _Array: ...
 @overload
 def tile(x: Tensor, repeats: _Ints) -> Tensor: ...
 @overload
 def tile(
-    x: ArrayLike, repeats: _Ints, *, out: _Array | None = None, device: str = "cpu"
+    x: ArrayLike,
+    repeats: _Ints,
+    *,
+    out: _Array | None = None,
+    threads: int = 1,
+    device: str = "cpu",
 ) -> _Array: ...
 @overload
 def pad(
@@ -99,19 +106,20 @@ def pad(
     value: Any = 0,
     *,
     out: _Array | None = None,
+    threads: int = 1,
     device: str = "cpu",
 ) -> _Array: ...
 @overload
 def reshape(x: Tensor, shape: _Ints) -> Tensor: ...
 @overload
 def reshape(
-    x: ArrayLike, shape: _Ints, *, out: _Array | None = None, device: str = "cpu"
+    x: ArrayLike, shape: _Ints, *, out: _Array | None = None, threads: int = 1, device: str = "cpu"
 ) -> _Array: ...
 @overload
 def expand(x: Tensor, shape: _Ints) -> Tensor: ...
 @overload
 def expand(
-    x: ArrayLike, shape: _Ints, *, out: _Array | None = None, device: str = "cpu"
+    x: ArrayLike, shape: _Ints, *, out: _Array | None = None, threads: int = 1, device: str = "cpu"
 ) -> _Array: ...
 @overload
 def slice(x: Tensor, start: _Ends, stop: _Ends, step: _Ints | None = None) -> Tensor: ...
@@ -123,13 +131,19 @@ def slice(
     step: _Ints | None = None,
     *,
     out: _Array | None = None,
+    threads: int = 1,
     device: str = "cpu",
 ) -> _Array: ...
 @overload
 def concat(xs: Iterable[Tensor], axis: int = 0) -> Tensor: ...
 @overload
 def concat(
-    xs: Iterable[ArrayLike], axis: int = 0, *, out: _Array | None = None, device: str = "cpu"
+    xs: Iterable[ArrayLike],
+    axis: int = 0,
+    *,
+    out: _Array | None = None,
+    threads: int = 1,
+    device: str = "cpu",
 ) -> _Array: ...
 @overload
 def split(x: Tensor, sizes: int | _Ints, axis: int = 0) -> tuple[Tensor, ...]: ...
@@ -140,6 +154,7 @@ def split(
     axis: int = 0,
     *,
     out: Iterable[_Array] | None = None,
+    threads: int = 1,
     device: str = "cpu",
 ) -> tuple[_Array, ...]: ...
 @overload
@@ -186,6 +201,7 @@ def warp(
     *,
     window: _Ints | None = None,
     out: _Array | None = None,
+    threads: int = 1,
     device: str = "cpu",
 ) -> _Array: ...
 def invert(matrix: ArrayLike, /) -> _Array: ...

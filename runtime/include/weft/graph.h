@@ -82,6 +82,16 @@ WEFT_API const weft_plan *weft_graph_plan(const weft_graph *graph, int index);
 WEFT_API weft_status weft_graph_run(const weft_graph *graph, const void *const *inputs,
                                     void *const *outputs, void *arena);
 
+/* Runs one of `parts` shares of plan `index`. All shares of a plan must end before any share of the
+ * next starts, and all take the same tensors and arena. */
+WEFT_API weft_status weft_graph_run_part(const weft_graph *graph, const void *const *inputs,
+                                         void *const *outputs, void *arena, int index, int part,
+                                         int parts);
+
+/* As weft_run_threads, for each plan in turn. */
+WEFT_API weft_status weft_graph_run_threads(const weft_graph *graph, const void *const *inputs,
+                                            void *const *outputs, void *arena, int threads);
+
 #ifdef __cplusplus
 }
 #endif

@@ -80,7 +80,7 @@ typedef struct weft_warp_args {
   weft_pitch src_pitch, dst_pitch, chroma_pitch;
 } weft_warp_args;
 
-/* As weft_plan_move. The other functions on plans apply too, but for the two that run. */
+/* As weft_plan_move. The other functions on plans apply too, but for those that run. */
 WEFT_API weft_status weft_plan_warp(weft_plan **plan, const weft_warp *warp,
                                     const weft_search *search, weft_error *error);
 
@@ -91,6 +91,10 @@ WEFT_API weft_status weft_run_warp(const weft_plan *plan, const weft_warp_args *
 /* Runs one of `parts` shares of the work. The result does not depend on how many there are. */
 WEFT_API weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args, int part,
                                         int parts, weft_error *error);
+
+/* As weft_run_threads. */
+WEFT_API weft_status weft_run_warp_threads(const weft_plan *plan, const weft_warp_args *args,
+                                           int threads, weft_error *error);
 
 /* These make matrices. One that is singular or not finite is an error. */
 

@@ -1,7 +1,7 @@
 /* Weft's runtime: describe a move, plan it once, run it many times.
  *
- * Nothing here aborts, starts a thread or keeps global state. A function that can fail returns a
- * status and, given a weft_error, a message that names the argument at fault. */
+ * Nothing here aborts, keeps global state or starts a thread unasked. A function that can fail
+ * returns a status and, given a weft_error, a message that names the argument at fault. */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
@@ -24,14 +24,15 @@ extern "C" {
 
 typedef enum weft_status {
   WEFT_OK,
-  WEFT_INVALID,      /* an argument is wrong */
-  WEFT_OVERLAP,      /* the address ranges of source and destination intersect */
-  WEFT_NO_KERNEL,    /* no table in the list can run this problem */
-  WEFT_NO_MEMORY,    /* an allocation failed */
-  WEFT_WRONG_TABLE,  /* a table was generated for another version of the runtime */
-  WEFT_NO_DEVICE,    /* there is no such OpenCL device, or no platform at all */
-  WEFT_BUILD_FAILED, /* a device's compiler refused a program */
-  WEFT_DEVICE_FAILED /* any other error from a device's driver */
+  WEFT_INVALID,       /* an argument is wrong */
+  WEFT_OVERLAP,       /* the address ranges of source and destination intersect */
+  WEFT_NO_KERNEL,     /* no table in the list can run this problem */
+  WEFT_NO_MEMORY,     /* an allocation failed */
+  WEFT_WRONG_TABLE,   /* a table was generated for another version of the runtime */
+  WEFT_NO_DEVICE,     /* there is no such OpenCL device, or no platform at all */
+  WEFT_BUILD_FAILED,  /* a device's compiler refused a program */
+  WEFT_DEVICE_FAILED, /* any other error from a device's driver */
+  WEFT_NO_RECORD      /* the file that WEFT_RECORD names cannot be written */
 } weft_status;
 
 typedef struct weft_error {
@@ -170,7 +171,9 @@ typedef struct weft_search {
 typedef struct weft_plan weft_plan;
 
 /* Plans `op` from `src` to `dst`, or to a dense output if `dst` is NULL. The plan keeps no pointer
- * to its arguments. The caller frees it. On failure `*plan` is NULL. */
+ * to its arguments. The caller frees it. On failure `*plan` is NULL.
+ *
+ * If the variable WEFT_RECORD names a file, the problem's signature is added to it. */
 WEFT_API weft_status weft_plan_move(weft_plan **plan, const weft_op *op, const weft_tensor *src,
                                     const weft_tensor *dst, const weft_search *search,
                                     weft_error *error);
@@ -185,6 +188,15 @@ WEFT_API weft_status weft_run(const weft_plan *plan, const void *src, void *dst)
 /* Runs one of `parts` shares of the work. The shares write separate bytes, in any order. */
 WEFT_API weft_status weft_run_part(const weft_plan *plan, const void *src, void *dst, int part,
                                    int parts);
+
+/* Runs on up to `threads` of OpenMP's threads, the caller's among them: fewer for small work, no
+ * more than there are cores, and one in a build without OpenMP. The result is weft_run's. */
+WEFT_API weft_status weft_run_threads(const weft_plan *plan, const void *src, void *dst,
+                                      int threads);
+
+/* Ends the idle threads that the caller's runs have left. Later runs start new ones. Call it before
+ * a fork, or else a child that runs on several threads may wait for ever. */
+WEFT_API void weft_stop_threads(void);
 
 typedef enum weft_tier { WEFT_EXACT, WEFT_FAMILY, WEFT_STOCK } weft_tier;
 

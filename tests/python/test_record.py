@@ -1,0 +1,144 @@
+"""WEFT_RECORD: what it holds, who may write it at once, and what it is good for."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import weft
+from harness import ROOT, TRANSPOSE, run, write
+
+X = np.zeros((5, 6), "f4")
+TURN = "move 4 6:4:20 5:24:4"
+
+
+@pytest.fixture
+def recording(tmp_path, monkeypatch):
+    path = tmp_path / "mon enregistré.txt"
+    monkeypatch.setenv("WEFT_RECORD", str(path))
+    return path
+
+
+def plan_a_turn():
+    """A graph plans every time, unlike an operator, whose plans are kept."""
+    graph = weft.Graph()
+    graph.compile(weft.permute(graph.input(X.shape, X.dtype), (1, 0)))
+
+
+def test_each_problem_is_one_line(recording):
+    for _ in range(3):
+        plan_a_turn()
+    assert recording.read_text() == TURN + "\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [
+        (f"# café\r\n{TURN}\r\n", ""),
+        ("fill 12", f"\n{TURN}\n"),
+        (f"{TURN}0\n# {TURN}\n", f"{TURN}\n"),
+        ("#" * 9000 + "\n", f"{TURN}\n"),
+    ],
+    ids=["windows", "unended", "alike", "long"],
+)
+def test_an_edited_recording_carries_on(before, added, recording):
+    write(recording, before)
+    plan_a_turn()
+    assert recording.read_bytes().decode() == before + added
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("absent/run.txt", "No such file"), (".", "Is a directory"), ("/dev/full", "No space left")],
+)
+def test_a_file_that_cannot_be_written_fails_the_plan(path, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WEFT_RECORD", path)
+    with pytest.raises(OSError, match=f"WEFT_RECORD: cannot write {path}: {cause}"):
+        plan_a_turn()
+    monkeypatch.setenv("WEFT_RECORD", "")
+    plan_a_turn()
+
+
+def test_a_pipe_takes_the_lines():
+    script = "import weft; weft.tile(b'x', ())"
+    assert run(sys.executable, "-c", script, env={"WEFT_RECORD": "/dev/stdout"}) == "move 1\n"
+
+
+def test_processes_share_one_file(recording):
+    script = """
+import sys, weft
+print(flush=True), sys.stdin.read()
+for n in range(int(sys.argv[1]), 900, 3):
+    weft.tile([True], [n])"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    children = [subprocess.Popen([sys.executable, "-c", script, n], **pipes) for n in "234"]
+    for child in children:
+        child.stdout.readline()
+    for child in children:
+        child.stdin.close()
+    assert [child.wait() for child in children] == [0, 0, 0]
+    lines = filter(None, recording.read_text().splitlines())
+    assert sorted(lines) == sorted(f"move 1 {n}:0:1" for n in range(2, 900))
+
+
+def test_the_command_records_nothing(recording, tmp_path):
+    assert ", 0 wrong" in run(
+        "weft", "check", write(tmp_path / "k.lua", f"return {{k={TRANSPOSE}}}")
+    )
+    assert not recording.exists()
+
+
+PRODUCT = """
+import sys, numpy as np, weft
+for path in sys.argv[1:]:
+    weft.load(path)
+x = np.zeros((1, 8, 6, 3), "u1")
+for call in (
+    lambda: weft.pad(x[0, ::-1], (1, 0, 0), (0, 2, 0), value=7),
+    lambda: weft.concat([x, x], 2),
+    lambda: weft.resize(x, (4, 4), interpolation="nearest"),
+):
+    call()
+    print(weft.last_kernel().tier)
+graph = weft.Graph()
+turned = weft.permute(graph.input(x.shape, x.dtype), (0, 3, 1, 2))
+print(*(kernel.tier for kernel in graph.compile(turned, weft.tile(turned, (2, 1, 1, 1))).kernels))
+"""
+
+
+def test_a_recording_gives_python_exact_kernels(recording, tmp_path):
+    assert run(sys.executable, "-c", PRODUCT).split() == ["stock"] * 5
+    recorded = recording.read_text()
+    run("weft", "build", recording, "--target", "portable", "-o", tmp_path / "k.so")
+    assert run(sys.executable, "-c", PRODUCT, tmp_path / "k.so").split() == ["exact"] * 5
+    assert recording.read_text() == recorded
+
+
+def test_record_generate_and_relink_the_example(recording, tmp_path):
+    archive = Path(shutil.which("weft")).parents[1] / "libweft.a"
+    if not archive.exists():
+        pytest.skip("weft is not in a build folder")
+
+    def tiers_with(kernels):
+        folder, program = tmp_path / kernels.stem, tmp_path / "recorded"
+        run("weft", "gen", kernels, "--name", "seen", "--target", "portable", "-o", folder)
+        sources = ROOT / "examples/recorded.c", *folder.glob("*.c")
+        run(
+            "cc",
+            "-I",
+            folder,
+            "-I",
+            ROOT / "runtime/include",
+            *sources,
+            archive,
+            "-lm",
+            "-o",
+            program,
+        )
+        return [line.split()[0] for line in run(program).splitlines()]
+
+    assert tiers_with(ROOT / "examples/unrecorded.txt") == ["stock"] * 3
+    assert tiers_with(recording) == ["exact"] * 3
