@@ -114,8 +114,9 @@ static bool read_out_dtype(call *c, PyArray_Descr *fallback) {
   PyObject *given = c->values[OUT_DTYPE] ? c->values[OUT_DTYPE] : (PyObject *)fallback,
            *alias = NULL;
   for (int i = 0; i < 4 && PyUnicode_Check(given); i++) {
-    if (PyUnicode_CompareWithASCIIString(given, aliases[i][0]) == 0)
-      alias = PyUnicode_FromString(aliases[i][1]);
+    if (PyUnicode_CompareWithASCIIString(given, aliases[i][0]) != 0) continue;
+    alias = PyUnicode_FromString(aliases[i][1]);
+    if (!alias) return false;
   }
   PyArray_Descr *descr = NULL;
   const bool ok = PyArray_DescrConverter(alias ? alias : given, &descr) &&

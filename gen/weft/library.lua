@@ -7,7 +7,7 @@ local warp = require("weft.input.warp")
 
 local library = {}
 
-local MAX_KERNELS = 20000
+local MAX_ENTRIES, MAX_KERNELS = 20000, 20000
 
 ---@class Kernel
 ---@field name string the first entry to need it
@@ -103,6 +103,14 @@ local function check_unused(where, symbols, symbol)
   end
 end
 
+---@param entries Entry[]
+function library.check_count(entries)
+  local extra = entries[MAX_ENTRIES + 1]
+  if extra then
+    fail.with("%s: a library holds at most %d entries", extra.spec.where, MAX_ENTRIES)
+  end
+end
+
 ---@param name string
 ---@param entries Entry[]
 ---@param derived? boolean whether the name is only a file's, such as "run", and so may give way
@@ -110,6 +118,7 @@ end
 function library.of(name, entries, derived)
   local lib, seen, symbols =
     { name = name, functions = {}, kernels = {}, by_signature = {} }, {}, {}
+  library.check_count(entries)
   for path, content in pairs(host.resources) do
     for symbol in
       (path:find("^runtime/") and content or ""):gsub("/%*.-%*/", ""):gmatch("weft_[%w_]+")

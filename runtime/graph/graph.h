@@ -72,7 +72,8 @@ weft_status weft_graph_prepare(weft_graph *graph, bool fuse, weft_error *error);
 /* Infers and checks a node's outputs, and appends its steps. */
 weft_status weft_lower_node(weft_graph *graph, int node, weft_error *error);
 
-weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move);
+weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move,
+                          weft_error *error);
 
 /* Gives an output the type and shape of `made`, or checks that it was declared with them. */
 weft_status weft_settle(weft_value *value, const weft_tensor *made, weft_error *error);
@@ -107,6 +108,7 @@ weft_status weft_check_memory(weft_graph_memory *memory);
 weft_status weft_run_call(const weft_graph_memory *memory, int index, int part, int parts);
 
 weft_status weft_check_quant(const weft_decl *decl, weft_error *error);
+weft_status weft_check_scale_count(int64_t count, weft_error *error);
 weft_status weft_copy_quant(weft_quant *to, const weft_quant *from);
 void weft_free_quant(weft_quant *quant);
 

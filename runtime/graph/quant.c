@@ -3,6 +3,11 @@
 
 #include <math.h>
 
+weft_status weft_check_scale_count(int64_t count, weft_error *error) {
+  if (count <= WEFT_MAX_SCALES) return WEFT_OK;
+  return WEFT_REFUSE(error, "%" PRId64 " channels need scales, and the limit is 2^20", count);
+}
+
 weft_status weft_check_quant(const weft_decl *decl, weft_error *error) {
   const weft_quant *quant = &decl->quant;
   const weft_list *shape = &decl->tensor.shape;
@@ -10,6 +15,7 @@ weft_status weft_check_quant(const weft_decl *decl, weft_error *error) {
   if (quant->count < 0 || !quant->scales || !quant->zero_points) {
     return WEFT_REFUSE(error, "quantisation needs a count, scales and zero points");
   }
+  WEFT_TRY(weft_check_scale_count(quant->count, error));
   if (quant->count > 1 &&
       (quant->axis < 0 || quant->axis >= shape->count || shape->at[quant->axis] != quant->count)) {
     return WEFT_REFUSE(error, "it has %" PRId64 " scales, but no axis %d of that extent",
@@ -108,6 +114,7 @@ static weft_status follow(weft_op op, const weft_decl *input, const weft_list *s
                        "%s splits or merges axis %d of tensor %s, which is quantised per channel",
                        weft_op_names[op.kind], quant->axis, input->name);
   }
+  WEFT_TRY(weft_check_scale_count(shape->at[axis], error));
   WEFT_TRY(allocate(out, shape->at[axis], axis));
   for (int64_t c = 0; c < out->count; c++) {
     const int64_t channel = follow_channel(&op, quant->axis, quant->count, first, c);
@@ -136,6 +143,7 @@ static weft_status join(const weft_graph *graph, const weft_node *node, const we
   if (same) return weft_copy_quant(out, first);
   if (!by_channel)
     return WEFT_REFUSE(error, "its inputs are quantised differently, and concat only copies bits");
+  WEFT_TRY(weft_check_scale_count(shape->at[axis], error));
   WEFT_TRY(allocate(out, shape->at[axis], axis));
   for (int64_t i = 0, at = 0; at < out->count; i++) {
     const weft_quant *quant = &graph->values[node->inputs[i]].decl.quant;

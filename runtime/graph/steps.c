@@ -1,8 +1,11 @@
 /* Lowers one operator of a graph to steps. Concat and split are moves into and out of windows. */
 #include "graph.h"
 
-weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move) {
+weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move,
+                          weft_error *error) {
   if (move->width == 0) return WEFT_OK;
+  if (graph->step_count == WEFT_MAX_STEPS)
+    return WEFT_REFUSE(error, "a graph holds at most %d steps before fusion", WEFT_MAX_STEPS);
   if (!weft_reserve(&graph->steps, graph->step_count, sizeof(weft_graph_step)))
     return WEFT_NO_MEMORY;
   weft_graph_step *step = &graph->steps[graph->step_count];
@@ -34,18 +37,18 @@ weft_status weft_settle(weft_value *value, const weft_tensor *made, weft_error *
 
 /* Adds the step between `part` and the window of `whole` that starts at `first` on `axis`. */
 static weft_status add_window(weft_graph *graph, int node, int whole, int part, int axis,
-                              int64_t first) {
+                              int64_t first, weft_error *error) {
   const bool joins = graph->operators[node].node.op.kind == WEFT_CONCAT;
   weft_view all, some;
-  WEFT_TRY(view_of(&graph->values[whole], &all, NULL));
-  WEFT_TRY(view_of(&graph->values[part], &some, NULL));
+  WEFT_TRY(view_of(&graph->values[whole], &all, error));
+  WEFT_TRY(view_of(&graph->values[part], &some, error));
   const weft_view *src = joins ? &some : &all, *dst = joins ? &all : &some;
   weft_move move;
   weft_start_move(&move, WEFT_MOVE, some.count ? some.width : 0);
   for (int k = 0; k < some.rank; k++)
     weft_add_axis(&move, some.shape[k], src->strides[k], dst->strides[k]);
   *(joins ? &move.dst_offset : &move.src_offset) = first * all.strides[axis];
-  return weft_add_step(graph, node, joins ? part : whole, joins ? whole : part, &move);
+  return weft_add_step(graph, node, joins ? part : whole, joins ? whole : part, &move, error);
 }
 
 static weft_status check_axis(const weft_op *op, int rank, weft_error *error) {
@@ -74,7 +77,7 @@ static weft_status lower_concat(weft_graph *graph, int n, weft_error *error) {
   WEFT_TRY(weft_carry_quant(graph, node, 0, 0, error));
   int64_t first = 0;
   for (int i = 0; i < node->input_count; i++) {
-    WEFT_TRY(add_window(graph, n, node->outputs[0], node->inputs[i], axis, first));
+    WEFT_TRY(add_window(graph, n, node->outputs[0], node->inputs[i], axis, first, error));
     first += graph->values[node->inputs[i]].decl.tensor.shape.at[axis];
   }
   return WEFT_OK;
@@ -98,7 +101,7 @@ static weft_status lower_split(weft_graph *graph, int n, weft_error *error) {
     made.shape.at[axis] = size;
     WEFT_TRY(weft_settle(&graph->values[node->outputs[i]], &made, error));
     WEFT_TRY(weft_carry_quant(graph, node, i, first, error));
-    WEFT_TRY(add_window(graph, n, node->inputs[0], node->outputs[i], axis, first));
+    WEFT_TRY(add_window(graph, n, node->inputs[0], node->outputs[i], axis, first, error));
     first += size;
   }
   return WEFT_OK;
@@ -118,7 +121,7 @@ static weft_status add_quantised_pad(weft_graph *graph, int n, weft_move *move, 
       if (fill != move->fill) break;
     }
     channels->extent = end - first;
-    WEFT_TRY(weft_add_step(graph, n, node->inputs[0], node->outputs[0], move));
+    WEFT_TRY(weft_add_step(graph, n, node->inputs[0], node->outputs[0], move, error));
     move->src_offset += channels->extent * channels->src;
     move->dst_offset += channels->extent * channels->dst;
   }
@@ -147,5 +150,5 @@ weft_status weft_lower_node(weft_graph *graph, int n, weft_error *error) {
   weft_move move;
   WEFT_TRY(weft_lower(&op, &input->tensor, &output->decl.tensor, &move, &(weft_range){0}, error));
   if (real && move.width) return add_quantised_pad(graph, n, &move, error);
-  return weft_add_step(graph, n, node->inputs[0], node->outputs[0], &move);
+  return weft_add_step(graph, n, node->inputs[0], node->outputs[0], &move, error);
 }

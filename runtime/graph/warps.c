@@ -125,6 +125,7 @@ static weft_status fold_quantisation(weft_warp_node *w, const weft_quant *in, co
   }
   if (in->count && w->warp.format != WEFT_PLAIN)
     return WEFT_REFUSE(error, "warp: a luma plane takes no quantisation");
+  WEFT_TRY(weft_check_scale_count(weft_max(made, sampled), error));
   free(w->derived);
   float *scale = w->derived = malloc((size_t)(2 * made + sampled) * sizeof(float));
   if (!scale) return WEFT_NO_MEMORY;
@@ -175,5 +176,5 @@ weft_status weft_lower_warp(weft_graph *graph, int n, weft_error *error) {
   WEFT_TRY(weft_prepare_warp(&run, &w->warp, &without_index, error));
   weft_move stand_in;
   weft_start_move(&stand_in, WEFT_WARP_PROBLEM, output->range.high - output->range.low);
-  return weft_add_step(graph, n, node->inputs[0], node->outputs[0], &stand_in);
+  return weft_add_step(graph, n, node->inputs[0], node->outputs[0], &stand_in, error);
 }

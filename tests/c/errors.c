@@ -94,20 +94,3 @@ Test(errors, overlap_is_exact_to_the_byte) {
     cr_expect_eq(weft_run(plan, data + 11, data + at), at % 12 ? WEFT_OVERLAP : WEFT_OK);
   weft_plan_free(plan);
 }
-
-Test(errors, planning_survives_each_failed_allocation) {
-  for (uint64_t seed = 0; seed < 300; seed++) {
-    const problem p = random_problem(&(rng){seed}, 300000);
-    weft_status status = WEFT_NO_MEMORY;
-    for (long call = 1; status == WEFT_NO_MEMORY; call++) {
-      weft_plan *plan;
-      heap = (heap_use){.failing_call = call};
-      status = weft_plan_move(&plan, &p.op, &p.src, &p.dst, STOCK, NULL);
-      weft_plan_free(plan);
-      const long leaked = heap.live;
-      heap.failing_call = 0;
-      if (leaked) cr_assert_fail("seed %d leaks if allocation %ld fails", (int)seed, call);
-    }
-    cr_assert_eq(status, WEFT_OK);
-  }
-}

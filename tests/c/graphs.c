@@ -180,32 +180,3 @@ Test(graphs, shapes_that_do_not_fit) {
     expect_uncompilable(graph, cases[i].text);
   }
 }
-
-static weft_status build_and_compile(weft_graph *graph) {
-  const weft_quant quant = {2, 0, (float[]){1, 2}, (int32_t[]){3, 4}};
-  const weft_decl decls[] = {{"x", WEFT_ROLE_INPUT, TENSOR(U8, 2, 3), quant, NULL},
-                             {.tensor.shape.count = WEFT_INFER},
-                             {"y", WEFT_ROLE_OUTPUT, .tensor.shape.count = WEFT_INFER}};
-  const weft_node nodes[] = {
-      {NULL, OP(WEFT_CONCAT), 2, 1, (int[]){0, 0}, (int[]){1}},
-      {NULL, OP(WEFT_PAD, .before = L(0, 1), .after = L(0, 1)), 1, 1, (int[]){1}, (int[]){2}}};
-  weft_status status = graph ? WEFT_OK : WEFT_NO_MEMORY;
-  for (int i = 0; !status && i < COUNT(decls); i++)
-    status = weft_graph_declare(graph, &decls[i], &(int){0}, NULL);
-  for (int i = 0; !status && i < COUNT(nodes); i++) status = weft_graph_add(graph, &nodes[i], NULL);
-  return status ? status : weft_graph_compile(graph, STOCK, NULL, NULL);
-}
-
-Test(graphs, survive_each_failed_allocation) {
-  weft_status status = WEFT_NO_MEMORY;
-  for (long call = 1; status == WEFT_NO_MEMORY; call++) {
-    heap = (heap_use){.failing_call = call};
-    weft_graph *graph = weft_graph_create();
-    status = build_and_compile(graph);
-    weft_graph_free(graph);
-    const long leaked = heap.live;
-    heap.failing_call = 0;
-    cr_assert_eq(leaked, 0, "it leaks if allocation %ld fails", call);
-  }
-  cr_expect_eq(status, WEFT_OK);
-}

@@ -18,6 +18,8 @@ endif()
 
 # Instrumenting the stock kernels takes many minutes. Guard pages catch their stray accesses.
 target_compile_options(weft PRIVATE -fno-sanitize=all)
+# The naive loops would slow each run, and their coverage says nothing.
+target_compile_options(support PRIVATE -fno-sanitize=all)
 
 # A fuzzer keeps what it learns in corpus/NAME, and writes what fails beside that folder.
 function(add_fuzzer name)

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   REQUIRE(weft_parse_signature(text, &(weft_move){0}, NULL) == WEFT_OK);
   weft_plan_free(plan);
 
-  p.op.stored = "constant";
+  p.op.value = 0, p.op.stored = "constant";
   if (is_small(&p.src) && is_small(&p.dst))
     REQUIRE(move_is_right(&(rng){size}, &p, &search, &(weft_choice){0}));
   return 0;

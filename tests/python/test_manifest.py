@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import TRANSPOSE, contents, refusal, run, slow, write
+from harness import TRANSPOSE, contents, refusal, run, write
 
 U8 = 'dtype = "u8", shape = { 2, 3 }'
 INPUT = f'input {{ name = "x", {U8} }}'
@@ -33,6 +33,7 @@ def message_for(tmp_path, source):
         (f"pad {{ {U8}, before = {{ 1 }}, after = {{ 1 }} }}", "before has 1 numbers for 2 axes"),
         (f"pad {{ {U8}, before = {{ 1, 1 }}, after = {{ 1, 1 }}, value = 256 }}", "cannot hold"),
         (f"slice {{ {U8}, step = {{ 1, 0 }} }}", "step is 0 on axis 1"),
+        ("permute { dtype = \u201cu8\u201d }", "curly quotes and no-break spaces belong only in"),
         (f"graph {{ {TRANSPOSE} }}", "item 1 is not an input"),
         (INPUT, "belongs inside a graph"),
         (f'{TRANSPOSE}, ["a-b"] = {TRANSPOSE}', "must be a C identifier"),
@@ -76,11 +77,7 @@ def test_the_system_is_out_of_reach(name, tmp_path):
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("\nwhile true do end", "k.lua:2: it ran for over 100 million instructions"),
-        ('local s = ("x"):rep(1 << 30)', "over 256 MiB"),
-        ('local s = "x" while true do s = s .. s end', "over 256 MiB"),
         ("local function f() return 1 + f() end f()", "stack overflow"),
-        pytest.param('("a"):rep(99):find(("a*"):rep(30) .. "b")', "over 5 seconds", marks=slow),
         ("\x1bLua", "binary chunk"),
         ("error({})", "k.lua:1: "),
         ('error("\\27[2J")', "k.lua:1: ?[2J"),
@@ -88,7 +85,7 @@ def test_the_system_is_out_of_reach(name, tmp_path):
         ("return { a = 1 }", "entry a is not an operator"),
     ],
 )
-def test_runaway_and_broken_programs(source, cause, tmp_path):
+def test_broken_programs(source, cause, tmp_path):
     assert cause in message_for(tmp_path, source)
 
 

@@ -7,6 +7,7 @@ local sandbox = {}
 
 local MAX_BYTES, MAX_INSTRUCTIONS, MAX_SECONDS = 256 << 20, 100000000, 5
 local CHUNK = "=manifest"
+local NOT_ASCII = "; accents, curly quotes and no-break spaces belong only in strings and comments"
 
 --- The line of the user's file that is running.
 ---@return integer
@@ -107,7 +108,8 @@ function sandbox.run(path, source, names)
   end
   local message = type(result) == "table" and result.message or result
   local own_line, cause = tostring(message):match("^manifest:(%d+): (.*)")
-  fail.with("%s:%d: %s", path, own_line or line, cause or tostring(message))
+  local hint = not chunk and tostring(message):find("near '<\\[12]%d%d>'$") and NOT_ASCII or ""
+  fail.with("%s:%d: %s%s", path, own_line or line, cause or tostring(message), hint)
 end
 
 return sandbox

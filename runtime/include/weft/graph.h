@@ -14,6 +14,13 @@ extern "C" {
 /* The most tensors in a graph, and the most operators. */
 #define WEFT_MAX_GRAPH 16384
 
+/* The most channels that a quantised tensor may have scales for. */
+#define WEFT_MAX_SCALES (1 << 20)
+
+/* The most moves and warps before fusion. Concat and split count one for each part, and a pad one
+ * for each run of channels that store its value alike. */
+#define WEFT_MAX_STEPS 65536
+
 /* As a shape's count: the operator that writes the tensor decides its type and shape. */
 #define WEFT_INFER (-1)
 
