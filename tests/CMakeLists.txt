@@ -36,6 +36,9 @@ add_test(NAME suites COMMAND suites)
 add_executable(concurrency concurrency.c)
 target_link_libraries(concurrency PRIVATE support Threads::Threads)
 add_test(NAME concurrency COMMAND concurrency)
+# ThreadSanitizer cannot see a store of over 16 bytes.
+add_test(NAME concurrency_portable COMMAND concurrency)
+set_tests_properties(concurrency_portable PROPERTIES ENVIRONMENT WEFT_ISA=portable)
 
 add_subdirectory(fuzz)
 add_subdirectory(opencl)

@@ -44,9 +44,20 @@ weft_tensor draw_tensor(tape *t) {
   return tensor;
 }
 
+static weft_list draw_permutation(tape *t, int rank) {
+  weft_list perm = {rank, {0}};
+  for (int k = 0; k < rank && k < WEFT_MAX_RANK; k++) {
+    const int other = draw_byte(t) % (k + 1);
+    perm.at[k] = perm.at[other];
+    perm.at[other] = k;
+  }
+  return perm;
+}
+
 weft_op draw_op(tape *t, int rank) {
   weft_op op = {.kind = (weft_op_kind)draw_choice(t, WEFT_WARP)};
-  const weft_list first = draw_list(t, op.kind == WEFT_RESHAPE ? draw_choice(t, 6) : rank);
+  weft_list first = draw_list(t, op.kind == WEFT_RESHAPE ? draw_choice(t, 6) : rank);
+  if (op.kind == WEFT_PERMUTE && draw_byte(t) < 240) first = draw_permutation(t, rank);
   op.perm = op.repeats = op.before = op.shape = op.start = first;
   op.block = op.axis = first.at[0];
   if (op.kind == WEFT_PAD || op.kind == WEFT_SLICE) op.after = op.stop = draw_list(t, rank);

@@ -4,11 +4,18 @@
 
 enum { MOST_TENSORS = 16, MOST_PER_SIDE = 4, MOST_CHANNELS = 8 };
 
-static void declare(tape *t, weft_graph *graph) {
+/* Most bytes give what a sound graph would have, or the fuzzer would seldom get past the checks. */
+static int usually(tape *t, int usual, int count) {
+  return draw_byte(t) < 232 ? usual : draw_choice(t, count);
+}
+
+static void declare(tape *t, weft_graph *graph, weft_role role, int rank) {
   static const uint8_t zeros[2 * MOST_BYTES];
-  weft_decl decl = {.role = (weft_role)draw_choice(t, 4), .tensor.shape.count = WEFT_INFER};
+  weft_decl decl = {.role = (weft_role)usually(t, role, 4), .tensor.shape.count = WEFT_INFER};
   const bool given = decl.role == WEFT_ROLE_INPUT || decl.role == WEFT_ROLE_CONSTANT;
   if ((draw_byte(t) < 240) == given) decl.tensor = draw_tensor(t);
+  if (given && decl.tensor.shape.count != rank && usually(t, 1, 2))
+    decl.tensor.shape = draw_list(t, rank);
   decl.data = zeros + MOST_BYTES;
   float scales[MOST_CHANNELS];
   int32_t zero_points[MOST_CHANNELS];
@@ -22,7 +29,8 @@ static void declare(tape *t, weft_graph *graph) {
   refused(weft_graph_declare(graph, &decl, &(int){0}, &error), &error);
 }
 
-static void add(tape *t, weft_graph *graph, int tensors, int rank) {
+/* The tensors below `*made` have data so far. */
+static void add(tape *t, weft_graph *graph, int *made, int rank) {
   int ids[2][MOST_PER_SIDE];
   weft_node node = {NULL, draw_op(t, rank), 1, 1, ids[0], ids[1]};
   weft_warp warp;
@@ -38,19 +46,24 @@ static void add(tape *t, weft_graph *graph, int tensors, int rank) {
   if (node.op.kind >= WEFT_CONCAT)
     *(node.op.kind == WEFT_SPLIT ? &node.output_count : &node.input_count) =
         draw_choice(t, MOST_PER_SIDE);
-  for (int i = 0; i < node.input_count; i++) ids[0][i] = draw_choice(t, tensors);
-  for (int i = 0; i < node.output_count; i++) ids[1][i] = draw_choice(t, tensors);
+  for (int i = 0; i < node.input_count; i++)
+    ids[0][i] = usually(t, *made - 1 - i % *made, MOST_TENSORS);
+  for (int i = 0; i < node.output_count; i++) ids[1][i] = usually(t, *made + i, MOST_TENSORS);
   weft_error error = {""};
-  refused(weft_graph_add(graph, &node, &error), &error);
+  if (!refused(weft_graph_add(graph, &node, &error), &error)) *made += node.output_count;
 }
 
 /* NULL if the graph is refused. Each call reads its own copy of the tape. */
 static weft_graph *compiled(tape t, bool unfused) {
   weft_graph *graph = weft_graph_create();
   const weft_search search = draw_search(&t);
-  const int tensors = 1 + draw_byte(&t) % MOST_TENSORS, rank = draw_byte(&t) % 5;
-  for (int i = 0; i < tensors; i++) declare(&t, graph);
-  for (int i = 0; i < tensors && t.at < t.end; i++) add(&t, graph, tensors, rank);
+  int made = 1 + draw_byte(&t) % 3;
+  const int tensors = made + 1 + draw_byte(&t) % 8, rank = draw_byte(&t) % 5;
+  for (int i = 0; i < tensors; i++) {
+    const weft_role written = i == tensors - 1 ? WEFT_ROLE_OUTPUT : WEFT_ROLE_TRANSIENT;
+    declare(&t, graph, i < made ? WEFT_ROLE_INPUT : written, rank);
+  }
+  for (int i = 0; i < MOST_TENSORS && made < tensors; i++) add(&t, graph, &made, rank);
   weft_error error = {""};
   const weft_graph_options options = {unfused, .callers_arena = true};
   if (!refused(weft_graph_compile(graph, &search, &options, &error), &error)) return graph;
