@@ -1,5 +1,5 @@
-/* Any manifest or recording is refused with a message, or becomes a library. inputs.lua says so for
- * each file. The command's Lua code is not compiled, so a hook reports its lines to the fuzzer. */
+/* Gives each input, as a file, to a script that calls the command's Lua code. No compiler
+ * instruments that code, so a hook reports its lines to the fuzzer. */
 #include "fuzz.h"
 #include "host.h"
 
@@ -39,9 +39,11 @@ static void require_success(int status) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static int file;
   if (!state) {
+    const char *script = getenv("WEFT_FUZZ_SCRIPT");
+    REQUIRE(script != NULL);
     command_main(3, (char *[]){"weft", "explain", "/dev/null", NULL});
     lua_settop(state, 0);
-    require_success(luaL_dofile(state, WEFT_FUZZ_SCRIPT));
+    require_success(luaL_dofile(state, script));
     lua_sethook(state, on_line, LUA_MASKLINE, 0);
     file = memfd_create("input", 0);
   }

@@ -1,4 +1,4 @@
---- What inputs.c runs on each file. Only a failure that is the user's to fix may come of it.
+--- What inputs.c runs on each manifest or recording. A failure must be the user's to fix.
 local host = require("weft.host")
 local load = require("weft.input.load")
 
@@ -11,6 +11,7 @@ end
 
 ---@param path string
 return function(path)
-  local ok, problem = xpcall(load.library, debug.traceback, { inputs = { path }, shape = {} })
+  local options = { inputs = { path }, shape = {}, name = "fuzzed" }
+  local ok, problem = xpcall(load.library, debug.traceback, options)
   assert(ok or type(problem.message) == "string", problem)
 end
