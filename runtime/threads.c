@@ -16,6 +16,10 @@ enum {
   PARTS_PER_THREAD = 8   /* so that a late thread or a slow region holds the rest up little */
 };
 
+/* Steps cut a transient in different ways. While it fits one cache, passing it between cores that
+ * share none costs more than a second thread saves on a move. */
+enum { CACHED_TRANSIENT = 8 << 20 };
+
 /* One run of a plan. Each kind of `run_part` reads its own fields. */
 typedef struct task {
   weft_status (*run_part)(const struct task *t, int part, int parts, weft_error *error);
@@ -80,7 +84,10 @@ static weft_status run_team(const task *t, int threads, int parts, weft_error *e
 #pragma omp parallel num_threads(threads)
   {
     const int team = omp_get_num_threads(), member = omp_get_thread_num();
-    if (member) leave_core(callers_core);
+    if (member)
+      leave_core(callers_core);
+    else
+      sched_yield(); /* to any that is queued behind the caller */
     started++;
     for (int part = member; part < parts; part = team + taken++) {
       const weft_status own = t->run_part(t, part, parts, part ? NULL : error);
@@ -125,7 +132,8 @@ weft_status weft_graph_run_threads(const weft_graph *graph, const void *const *i
     const weft_warp_node *warp = graph->operators[graph->calls[i].node].warp;
     const task t = {graph_part, graph->calls[i].plan, warp ? &warp->args : NULL, .memory = &memory,
                     .index = i};
-    WEFT_TRY(share(&t, threads, NULL));
+    const bool alone = graph->arena_size && !warp && t.plan->bytes < CACHED_TRANSIENT;
+    WEFT_TRY(share(&t, alone ? 1 : threads, NULL));
   }
   return WEFT_OK;
 }
