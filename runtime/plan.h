@@ -21,11 +21,11 @@ struct weft_plan {
 weft_status weft_record(const weft_signature *signature, weft_error *error);
 
 /* Records and plans a problem. `move` is NULL for a warp. */
-weft_status weft_plan_problem(weft_plan **plan, const weft_signature *signature,
+weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature,
                               const weft_move *move, const weft_search *search, weft_error *error);
 
 /* Plans a canonical move. */
-weft_status weft_plan_canonical(weft_plan **out, const weft_move *move, const weft_search *search,
+weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const weft_search *search,
                                 weft_error *error);
 
 /* Runs a plan on pointers that are known to be good. */

@@ -211,7 +211,7 @@ static bool read_source(call *c, PyObject *given, PyObject *chroma) {
   const bool planar = src->layout == WEFT_NCHW;
   c->batched = rank > 3 || (chroma && rank == 3);
   c->channel_axes = rank < 2 || rank > 2 + c->batched;
-  int64_t shape[4];
+  int64_t shape[4] = {0};
   if (!four_axes(x, src->layout, c->batched || rank < 2, c->channel_axes, shape, c->strides[0],
                  "x"))
     return false;

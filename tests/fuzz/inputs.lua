@@ -9,6 +9,9 @@ host.limit = function(bytes)
   limit(bytes and 4 << 20)
 end
 
+-- Searching the headers for names that are taken would be most of each run.
+host.resources = {}
+
 ---@param path string
 return function(path)
   local options = { inputs = { path }, shape = {}, name = "fuzzed" }
