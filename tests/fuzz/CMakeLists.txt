@@ -17,9 +17,12 @@ if(NOT WEFT_FUZZ_SECONDS)
 endif()
 
 # Instrumenting the stock kernels takes many minutes. Guard pages catch their stray accesses.
-target_compile_options(weft PRIVATE -fno-sanitize=all)
 # The naive loops would slow each run, and their coverage says nothing.
-target_compile_options(support PRIVATE -fno-sanitize=all)
+foreach(target weft weft_vector_objects weft_portable_objects support)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  endif()
+endforeach()
 
 foreach(name IN LISTS fuzzers)
   add_executable(fuzz_${name})

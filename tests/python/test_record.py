@@ -118,8 +118,8 @@ def test_a_recording_gives_python_exact_kernels(recording, tmp_path):
 
 
 def test_record_generate_and_relink_the_example(recording, tmp_path):
-    archive = next(Path(shutil.which("weft")).parents[1].rglob("libweft.a"), None)
-    if not archive:
+    archive = Path(shutil.which("weft")).parents[1] / "libweft.a"
+    if not archive.exists():
         pytest.skip("weft is not in a build folder")
 
     def tiers_with(kernels):
