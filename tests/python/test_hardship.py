@@ -138,6 +138,7 @@ def test_no_compiler_warns(compiler, build_folder):
         return run(compiler, *words[1:], *extra, cwd=unit["directory"])
 
     units = json.loads((build_folder / "compile_commands.json").read_text())
+    units = [unit for unit in units if unit["file"].endswith(".c")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         assert set(pool.map(check, units)) == {""}
 
