@@ -72,7 +72,8 @@ weft_status weft_graph_prepare(weft_graph *graph, bool fuse, weft_error *error);
 /* Infers and checks a node's outputs, and appends its steps. */
 weft_status weft_lower_node(weft_graph *graph, int node, weft_error *error);
 
-weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move);
+weft_status weft_add_step(weft_graph *graph, int node, int src, int dst, const weft_move *move,
+                          weft_error *error);
 
 /* Gives an output the type and shape of `made`, or checks that it was declared with them. */
 weft_status weft_settle(weft_value *value, const weft_tensor *made, weft_error *error);
@@ -92,7 +93,22 @@ static inline int weft_step_inputs(const weft_graph *graph, const weft_graph_ste
 weft_status weft_fuse(weft_graph *graph);
 weft_status weft_place(weft_graph *graph, bool alias);
 
+/* The memory of one run. */
+typedef struct weft_graph_memory {
+  const weft_graph *graph;
+  const void *const *inputs;
+  void *const *outputs;
+  void *arena;
+} weft_graph_memory;
+
+/* Checks a run, and gives it the graph's own arena if it has none. */
+weft_status weft_check_memory(weft_graph_memory *memory);
+
+/* Runs a share of one of the graph's calls, on checked memory. */
+weft_status weft_run_call(const weft_graph_memory *memory, int index, int part, int parts);
+
 weft_status weft_check_quant(const weft_decl *decl, weft_error *error);
+weft_status weft_check_scale_count(int64_t count, weft_error *error);
 weft_status weft_copy_quant(weft_quant *to, const weft_quant *from);
 void weft_free_quant(weft_quant *quant);
 

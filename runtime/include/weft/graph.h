@@ -14,6 +14,13 @@ extern "C" {
 /* The most tensors in a graph, and the most operators. */
 #define WEFT_MAX_GRAPH 16384
 
+/* The most channels that a quantised tensor may have scales for. */
+#define WEFT_MAX_SCALES (1 << 20)
+
+/* The most moves and warps before fusion. Concat and split count one for each part, and a pad one
+ * for each run of channels that store its value alike. */
+#define WEFT_MAX_STEPS 65536
+
 /* As a shape's count: the operator that writes the tensor decides its type and shape. */
 #define WEFT_INFER (-1)
 
@@ -81,6 +88,16 @@ WEFT_API const weft_plan *weft_graph_plan(const weft_graph *graph, int index);
  * No output or arena may overlap another tensor. On failure nothing is written. */
 WEFT_API weft_status weft_graph_run(const weft_graph *graph, const void *const *inputs,
                                     void *const *outputs, void *arena);
+
+/* Runs one of `parts` shares of plan `index`. All shares of a plan must end before any share of the
+ * next starts, and all take the same tensors and arena. */
+WEFT_API weft_status weft_graph_run_part(const weft_graph *graph, const void *const *inputs,
+                                         void *const *outputs, void *arena, int index, int part,
+                                         int parts);
+
+/* As weft_run_threads, for each plan in turn. */
+WEFT_API weft_status weft_graph_run_threads(const weft_graph *graph, const void *const *inputs,
+                                            void *const *outputs, void *arena, int threads);
 
 #ifdef __cplusplus
 }
