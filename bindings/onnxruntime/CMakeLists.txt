@@ -15,4 +15,6 @@ target_link_libraries(weft_onnxruntime PRIVATE weft_adapter Threads::Threads)
 # Every session shares one operator domain, which therefore lasts as long as the process.
 target_link_options(weft_onnxruntime PRIVATE LINKER:-z,nodelete)
 set_target_properties(weft_onnxruntime PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-install(TARGETS weft_onnxruntime LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT onnxruntime)
+if(WEFT_INSTALL)
+  install(TARGETS weft_onnxruntime LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT weft)
+endif()

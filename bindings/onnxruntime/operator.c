@@ -34,6 +34,9 @@ typedef struct job {
   const void *inputs[CHAIN_MAX_ENDS];
   void *outputs[CHAIN_MAX_ENDS];
   void *arena;
+  size_t bytes; /* that its kernels write */
+  int kernel, parts;
+  _Atomic weft_status status;
 } job;
 
 static OrtStatus *refusal(const char *message) {
@@ -188,8 +191,12 @@ static OrtStatus *allocate(const node *n, job *j) {
     TRY(layout_of(value, &given.dtype, &given.shape));
     if (given.dtype != made->dtype) return refusal("an output differs in type from its inputs");
     TRY(ort->GetTensorMutableData(value, &j->outputs[i]));
+    size_t written;
+    TRY(ort->GetTensorSizeInBytes(value, &written));
+    j->bytes += written;
   }
   const size_t bytes = weft_graph_arena_size(j->graph);
+  j->bytes += bytes;
   return bytes ? ort->AllocatorAlloc(n->allocator, bytes, &j->arena) : NULL;
 }
 
@@ -205,10 +212,21 @@ static OrtStatus *log_kernels(const node *n, const job *j) {
   return NULL;
 }
 
+static void run_part(void *argument, size_t part) {
+  job *j = argument;
+  const weft_status status = weft_graph_run_part(j->graph, j->inputs, j->outputs, j->arena,
+                                                 j->kernel, (int)part, j->parts);
+  if (status != WEFT_OK) j->status = status;
+}
+
 static OrtStatus *run(const node *n, job *j) {
   TRY(allocate(n, j));
-  const weft_status status = weft_graph_run(j->graph, j->inputs, j->outputs, j->arena);
-  return status == WEFT_OK ? log_kernels(n, j) : refusal(weft_status_text(status));
+  const int kernels = weft_graph_plan_count(j->graph);
+  j->parts = kernels ? adapter_parts(j->bytes / (size_t)kernels) : 1;
+  if (j->parts == 1) j->status = weft_graph_run(j->graph, j->inputs, j->outputs, j->arena);
+  for (; j->parts > 1 && j->kernel < kernels; j->kernel++)
+    TRY(ort->KernelContext_ParallelFor(j->context, run_part, (size_t)j->parts, 0, j));
+  return j->status == WEFT_OK ? log_kernels(n, j) : refusal(weft_status_text(j->status));
 }
 
 static OrtStatus *compute(void *kernel, OrtKernelContext *context) {

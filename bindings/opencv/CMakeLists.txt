@@ -5,13 +5,14 @@ find_package(OpenCV 5 REQUIRED COMPONENTS core dnn)
 include(../onnx/adapter/adapter.cmake)
 
 add_library(weft_opencv SHARED layers.cpp moves.cpp)
-add_library(Weft::opencv ALIAS weft_opencv)
+weft_publish(weft_opencv opencv)
 target_include_directories(weft_opencv PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(weft_opencv PRIVATE weft_adapter opencv_core opencv_dnn)
 set_target_properties(weft_opencv PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                       INSTALL_RPATH_USE_LINK_PATH ON LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-install(TARGETS weft_opencv LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT opencv)
-install(FILES include/weft/opencv.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/weft" COMPONENT opencv)
+if(WEFT_INSTALL)
+  install(DIRECTORY include/weft TYPE INCLUDE COMPONENT weft)
+endif()
 
 if(WEFT_TESTS OR WEFT_EXAMPLES)
   add_subdirectory("${PROJECT_SOURCE_DIR}/tests/engines" "${PROJECT_BINARY_DIR}/tests/engines")

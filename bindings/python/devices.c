@@ -26,6 +26,13 @@ bool read_device(PyObject *object, weft_cl **cl) {
   if (!opened[number] &&
       !succeeded(weft_cl_open(&opened[number], (int)number, NULL, &error), &error))
     return false;
+  /* Backward, so that the earliest table has the last word, as it does on the CPU. */
+  const weft_table *const *tables = current_search()->tables;
+  int count = 0;
+  while (tables[count]) count++;
+  while (count--) {
+    if (!succeeded(weft_cl_use_tuning(opened[number], tables[count], &error), &error)) return false;
+  }
   *cl = opened[number];
   return true;
 }

@@ -121,7 +121,7 @@ function library.of(name, entries, derived)
   library.check_count(entries)
   for path, content in pairs(host.resources) do
     for symbol in
-      (path:find("^runtime/") and content or ""):gsub("/%*.-%*/", ""):gmatch("weft_[%w_]+")
+      (path:find("^runtime/include/") and content or ""):gsub("/%*.-%*/", ""):gmatch("weft_[%w_]+")
     do
       symbols[symbol] = true
     end
