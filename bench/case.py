@@ -58,7 +58,11 @@ class Case:
     def allocate(self, shape: Sequence[int], dtype: np.dtype[Any], side: int) -> Array:
         if not self.offsets:
             return np.empty(shape, dtype)
-        return placed(math.prod(shape) * dtype.itemsize, self.offsets[side], 64).view(dtype).reshape(shape)
+        return (
+            placed(math.prod(shape) * dtype.itemsize, self.offsets[side], 64)
+            .view(dtype)
+            .reshape(shape)
+        )
 
     def manifest_entry(self) -> str:
         tensor = {"dtype": self.dtype, "shape": self.shape}

@@ -93,7 +93,13 @@ def warp(rng: random.Random, name: str, dtype: str, elements: float) -> Case:
     tilt = [rng.uniform(-0.3, 0.3) / n if kind == 2 else 0 for n in size[::-1]]
     cos, sin = math.cos(turn), math.sin(turn)
     matrix = (
-        np.array([[width / size[1], 0, (width - 1) / 2], [0, height / size[0], (height - 1) / 2], [0, 0, 1]])
+        np.array(
+            [
+                [width / size[1], 0, (width - 1) / 2],
+                [0, height / size[0], (height - 1) / 2],
+                [0, 0, 1],
+            ]
+        )
         @ np.array([[cos, -sin, 0], [sin, cos, 0], [*tilt, 1]])
         @ np.array([[1, 0, (1 - size[1]) / 2], [0, 1, (1 - size[0]) / 2], [0, 0, 1]])
     )

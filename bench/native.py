@@ -61,7 +61,9 @@ def warp_calls(case: Case) -> tuple[str, str]:
     src = [case.dtype, layout, height, width, depth]
     dst = [args.get("out_dtype", case.dtype), args.get("out_layout", layout), *args["size"], made]
     warp = [f"{{{', '.join(map(c_value, image))}}}" for image in (src, dst)]
-    warp += [f".{k} = {constant(args[k])}" for k in ("border", "interpolation", "format") if k in args]
+    warp += [
+        f".{k} = {constant(args[k])}" for k in ("border", "interpolation", "format") if k in args
+    ]
     lists = [f".channels = (int32_t[]){{{str(args[k])[1:-1]}}}" for k in ("channels",) if k in args]
     for key in sorted({"scale", "bias", "value"} & set(args)):
         numbers = args[key] if isinstance(args[key], list) else [args[key]]
@@ -110,7 +112,9 @@ class Library:
         headers = Path(__file__).resolve().parent.parent / "runtime/include"
         flags = ["-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic", f"-I{headers}"]
         output = folder / "loops.so"
-        subprocess.run(["cc", *flags, *folder.glob("*.c"), runtime, "-lm", "-o", output], check=True)
+        subprocess.run(
+            ["cc", *flags, *folder.glob("*.c"), runtime, "-lm", "-o", output], check=True
+        )
         self.loaded = ctypes.CDLL(str(output))
 
     def route(self, interface: str, case: Case, x: Any, out: Array, matrix: Array | None) -> Loop:

@@ -27,7 +27,9 @@ from native import Loop
 Row = dict[str, Any]
 
 
-def least_times(ours: dict[str, Route], peers: dict[str, Route], seconds: float) -> dict[str, float]:
+def least_times(
+    ours: dict[str, Route], peers: dict[str, Route], seconds: float
+) -> dict[str, float]:
     """A peer that is far behind the best peer stops taking turns."""
     timers = {k: v if isinstance(v, Loop) else timeit.Timer(v) for k, v in (ours | peers).items()}
     best = {name: timer.timeit(1) for name, timer in timers.items()}

@@ -132,15 +132,17 @@ static void choose_blocks(weft_fit *fit, const runs *both) {
   args->stream = direct || drained;
   args->ahead = args->stream ? weft_knob(knobs->ahead, direct ? 1 : 2 * LINE) : 0;
   if (drained) fit->order = 2;
-  const bool aligns_dst = row_alignment(&both->src) >= LINE &&
-                          dst_run >= (drained ? WEFT_DRAIN_PITCH + 1 : 8 * LINE);
+  const bool aligns_dst =
+      row_alignment(&both->src) >= LINE && dst_run >= (drained ? WEFT_DRAIN_PITCH + 1 : 8 * LINE);
   const bool aligns_src = row_alignment(&both->dst) >= LINE && both->src.length * width >= 8 * LINE;
   args->align = width % 3 ? weft_knob(knobs->align, aligns_dst + 2 * aligns_src) | direct : 0;
   const int64_t least = args->align ? LINE / width : 1;
   const int64_t depth = weft_knob(knobs->depth, usual_depth(fit, both)) / width;
   const int64_t band = weft_knob(knobs->band, args->stream ? 8192 : 256) / width;
   args->depth = block_side(weft_max(depth, least),
-                           staged ? WEFT_STAGE_ROWS : drained ? WEFT_DRAIN_PITCH / width : MAX_SIDE,
+                           staged    ? WEFT_STAGE_ROWS
+                           : drained ? WEFT_DRAIN_PITCH / width
+                                     : MAX_SIDE,
                            (uint8_t)(fit->key >> 8), both->dst.length);
   args->band = block_side(weft_max(band, least), staged ? WEFT_STAGE_PITCH / width : MAX_SIDE,
                           (uint8_t)fit->key, both->src.length);
@@ -163,7 +165,8 @@ static weft_status list_both(weft_fit *fit, const runs *both) {
 weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes) {
   const int64_t width = fit->move->width, power = width % 3 ? width : width / 3;
   runs both;
-  if (width > 16 || power & (power - 1) || !weft_start_runs(&both, fit->move)) return WEFT_NO_KERNEL;
+  if (width > 16 || power & (power - 1) || !weft_start_runs(&both, fit->move))
+    return WEFT_NO_KERNEL;
   grow_both(&both, fit->move, weft_streams(fit) ? 2048 : 256);
   if (width > 8 && both.dst.length * both.src.length < 64) return WEFT_NO_KERNEL;
   if (!choose_transpose(fit, &both, least_bytes)) return WEFT_NO_KERNEL;

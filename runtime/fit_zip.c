@@ -51,4 +51,3 @@ weft_status weft_fit_zip(weft_fit *fit, int64_t least_bytes) {
   const weft_status status = fit_zip(fit, WEFT_TILE_INTERLEAVE, least_bytes);
   return status == WEFT_NO_KERNEL ? fit_zip(fit, WEFT_TILE_DEINTERLEAVE, least_bytes) : status;
 }
-

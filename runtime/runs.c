@@ -36,4 +36,3 @@ void weft_list_rows(const run *r, int64_t *rows, int64_t count) {
     filled = end;
   }
 }
-

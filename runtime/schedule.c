@@ -86,7 +86,8 @@ static void finish_loops(nest *n, const weft_fit *fit) {
     if (longer >= 0 && n->loops[longer].count > 8 && inside <= 32) {
       const weft_loop loop = n->loops[longer];
       const int axis = n->axes[longer];
-      for (int k = longer; k < last; k++) n->loops[k] = n->loops[k + 1], n->axes[k] = n->axes[k + 1];
+      for (int k = longer; k < last; k++)
+        n->loops[k] = n->loops[k + 1], n->axes[k] = n->axes[k + 1];
       n->loops[last] = loop, n->axes[last] = axis;
     }
   }
@@ -320,9 +321,11 @@ static bool repeats_as_borders(weft_move *bordered, const weft_fit *fit) {
   bool found = false;
   for (int k = 0; k < fit->move->rank - 1; k++) {
     const weft_axis *axis = &fit->move->axes[k];
-    if (axis->src || weft_padded(axis) || axis->extent * axis->dst < 256 || axis->dst < 16) continue;
+    if (axis->src || weft_padded(axis) || axis->extent * axis->dst < 256 || axis->dst < 16)
+      continue;
     if (!found) *bordered = *fit->move;
-    bordered->axes[k] = (weft_axis){.extent = 1, .dst = axis->dst, .border = WEFT_EDGE, .after = axis->extent - 1};
+    bordered->axes[k] =
+        (weft_axis){.extent = 1, .dst = axis->dst, .border = WEFT_EDGE, .after = axis->extent - 1};
     found = true;
   }
   return found;

@@ -18,7 +18,7 @@ typedef enum weft_tile_kind {
   WEFT_TILE_TRANSPOSE,    /* a source rows by b destination rows */
   WEFT_TILE_STREAM,       /* the same beyond the cache: it prefetches, and writes whole lines */
   WEFT_TILE_STRIDED,      /* the same for evenly spaced rows, which need no table */
-  WEFT_TILE_STAGED, /* the same from a copy of each block, for rows that share cache sets */
+  WEFT_TILE_STAGED,       /* the same from a copy of each block, for rows that share cache sets */
   WEFT_TILE_DRAINED /* the same into a buffer that is then streamed, for rows that split lines */
 } weft_tile_kind;
 

@@ -7,7 +7,7 @@
 #define WEFT_AVX512
 #define WEFT_CPU_HAS(feature) 1
 
-#ifdef __OPTIMIZE__ /* otherwise even the unused functions would be compiled */
+#ifdef __OPTIMIZE__     /* otherwise even the unused functions would be compiled */
 #define SIMDE_NO_INLINE /* which compiles in a fraction of the time */
 #endif
 #define SIMDE_ENABLE_NATIVE_ALIASES

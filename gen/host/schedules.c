@@ -39,7 +39,8 @@ static void set_lookups(lua_State *L, const weft_tile_args *args, int64_t vector
 
 static void set_tile(lua_State *L, const weft_pass *pass) {
   static const char *const kinds[] = {"copy",       "fill",         "repeat",    "shuffle",
-                                      "interleave", "deinterleave", "transpose", "stream", "strided", "staged", "drained"};
+                                      "interleave", "deinterleave", "transpose", "stream",
+                                      "strided",    "staged",       "drained"};
   const weft_tile_kind kind = weft_kind_of(pass->key);
   const int64_t vector = (uint8_t)(pass->key >> 24), a = (uint8_t)(pass->key >> 8),
                 b = (uint8_t)pass->key;
@@ -123,10 +124,11 @@ static int schedule_of(lua_State *L) {
   host_read_problem(L, 1, &move);
   weft_toolbox toolbox = {.isa = (weft_isa)luaL_checkoption(L, 2, NULL, isa_names)};
   if (lua_istable(L, 3)) {
-    toolbox.knobs = (weft_knobs){
-        host_integer(L, 3, "vector"), host_integer(L, 3, "cols"),   host_integer(L, 3, "band"),
-        host_integer(L, 3, "ahead"),  host_integer(L, 3, "stream"), host_integer(L, 3, "depth"),
-        host_integer(L, 3, "align"),  host_integer(L, 3, "order"),  host_integer(L, 3, "stage"), host_integer(L, 3, "looped")};
+    toolbox.knobs = (weft_knobs){host_integer(L, 3, "vector"), host_integer(L, 3, "cols"),
+                                 host_integer(L, 3, "band"),   host_integer(L, 3, "ahead"),
+                                 host_integer(L, 3, "stream"), host_integer(L, 3, "depth"),
+                                 host_integer(L, 3, "align"),  host_integer(L, 3, "order"),
+                                 host_integer(L, 3, "stage"),  host_integer(L, 3, "looped")};
   }
   weft_schedule schedule;
   const weft_status status = weft_schedule_move(&schedule, &move, &toolbox);

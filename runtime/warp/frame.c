@@ -122,7 +122,8 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   frame->w[0] = (float)(m[6] * inverse);
   frame->w[1] = down ? (float)(m[7] * inverse) : 0; /* nothing has bounded a lone row's terms */
   frame->w[2] = 1;
-  frame->patch_rows = landing->packed && !job->quads ? patch_rows(job, layer, free, b,
+  frame->patch_rows = landing->packed && !job->quads
+                          ? patch_rows(job, layer, free, b,
                                        greater(greater(fabs(inverse), fabs(inverses[0])),
                                                greater(fabs(inverses[1]), fabs(inverses[2]))))
                           : 0;

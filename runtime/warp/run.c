@@ -42,7 +42,8 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
     if (!transparent)
       weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
-  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && !job->deep && all_finite(m) && rows_repay(job, m)) {
+  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && !job->deep && all_finite(m) &&
+             rows_repay(job, m)) {
     weft_warp_separable(job, top, bottom);
   } else {
     weft_warp_tiles(job, top, bottom);
@@ -76,7 +77,8 @@ static void choose_whole_pixels(weft_job *job) {
   job->deep = NULL;
   job->quads = NULL;
   if (!alike || !packed) return;
-  if (channels > WEFT_SLOTS && channels >= job->stages->lanes && run->warp.border != WEFT_TRANSPARENT)
+  if (channels > WEFT_SLOTS && channels >= job->stages->lanes &&
+      run->warp.border != WEFT_TRANSPARENT)
     job->deep = job->filtering->deep[dtype];
   if (dtype <= WEFT_F16 && (channels == 3 || channels == 4) && run->src.pixel == run->dst.pixel &&
       args->window.width >= WEFT_GRAIN && job->filtering->quads[dtype][channels - 3].row)

@@ -7,8 +7,8 @@
 
 /* One layer's part in a strip. */
 typedef struct strip {
-  double origin, step; /* of the rows in the source */
-  int64_t furthest; /* the end of the inside columns' taps */
+  double origin, step;          /* of the rows in the source */
+  int64_t furthest;             /* the end of the inside columns' taps */
   bool covered;                 /* whether no column has weight outside the image */
   int from, to;                 /* the columns whose taps are all inside */
   bool near;                    /* whether those are close enough to shuffle from a window */
@@ -64,8 +64,8 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
   while (s.from < count && !vector_is_inside(job, layer, x->whole + s.from)) s.from += step;
   for (s.to = s.from; s.to < count && vector_is_inside(job, layer, x->whole + s.to);) s.to += step;
   if (s.from < s.to) {
-    s.furthest = weft_max(x->offsets[0][s.from], x->offsets[0][s.to - 1]) +
-                 job->taps * layer->batch->pixel;
+    s.furthest =
+        weft_max(x->offsets[0][s.from], x->offsets[0][s.to - 1]) + job->taps * layer->batch->pixel;
   }
   const int64_t run = (job->taps * layer->batch->pixel + 3) / 4 * 4;
   x->split = !within(x, &s, lanes, job->stages->window - 4);
@@ -129,8 +129,8 @@ typedef struct under {
 } under;
 
 /* Sets `rows` to their offsets. */
-static void find_under(under *u, const weft_job *job, const weft_layer *layer, const strip *s, int64_t y,
-                        int64_t *rows) {
+static void find_under(under *u, const weft_job *job, const weft_layer *layer, const strip *s,
+                       int64_t y, int64_t *rows) {
   float t, unused;
   const double position = s->origin + s->step * (double)y;
   const int64_t whole = weft_split_position(position, job->taps, &t), height = layer->batch->height;
@@ -158,7 +158,8 @@ static void hold_rows(under *u, weft_job *job, int index, strip *s, int64_t y, i
   for (int k = 0; k < u->taps; k++) {
     int place = find_row(s->held, job->taps, rows[k]);
     const bool held = place < job->taps;
-    for (place = held ? place : 0; !held && find_row(rows, u->taps, s->held[place]) < u->taps;) place++;
+    for (place = held ? place : 0; !held && find_row(rows, u->taps, s->held[place]) < u->taps;)
+      place++;
     u->places[k] = place;
     s->held[place] = rows[k];
     for (int i = 0; !held && i < group->read_count; i++) {
@@ -181,7 +182,8 @@ static void find_sources(weft_job *job, int index, const under *u, int count,
       const float *from[WEFT_MOST_TAPS] = {0};
       for (int k = 0; k < u->taps; k++) from[k] = job->rows[u->places[k]][slot];
       if (u->taps == 4)
-        job->stages->blend(from, u->weights, count * read->read.channels / slots, job->samples[slot]);
+        job->stages->blend(from, u->weights, count * read->read.channels / slots,
+                           job->samples[slot]);
       else
         sources[slot] = (weft_source){from[0], from[u->taps - 1], u->weights[1]};
     }

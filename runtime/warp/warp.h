@@ -80,7 +80,7 @@ typedef struct weft_job {
   const weft_warp_stages *stages;
   const struct weft_interpolation_stages *filtering;
   const weft_filter_stages *filter;
-  weft_fused_fn *deep; /* if the run suits that stage */
+  weft_fused_fn *deep;           /* if the run suits that stage */
   const weft_quad_stages *quads; /* and those */
   int taps, cell_bytes, layer_count;
   int together; /* channels in one store, or 0 if the output's strides suit none */
@@ -115,7 +115,8 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y);
 /* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
 
-/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. With quads, their channels are side by side. */
+/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. With
+ * quads, their channels are side by side. */
 void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
                   float share);
 

@@ -183,7 +183,11 @@ end
 ---@param count integer 3 or 4
 local function add_quads(add, interpolation, dtype, count)
   local cell, taps = "WEFT_CELL_" .. dtype:upper(), TAPS[interpolation]
-  local field = ("by_interpolation[WEFT_%s].quads[%s][%d]."):format(interpolation:upper(), cell, count - 3)
+  local field = ("by_interpolation[WEFT_%s].quads[%s][%d]."):format(
+    interpolation:upper(),
+    cell,
+    count - 3
+  )
   local name = ("%s_%sx%d_whole"):format(interpolation, dtype, count)
   add(field .. "aimed", name, "quads", cell, count, taps, true)
   add(field .. "folded", name .. "_folded", "quads", cell, count, taps, false)

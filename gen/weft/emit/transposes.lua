@@ -23,9 +23,23 @@ local STAGE_PITCH = 256 -- as WEFT_STAGE_PITCH
 ---@field pointer string
 
 ---@type Side
-local SOURCE = { table = "src_rows", alias = "from", stride = "outer_src", cursor = "top", at = "row", pointer = "s" }
+local SOURCE = {
+  table = "src_rows",
+  alias = "from",
+  stride = "outer_src",
+  cursor = "top",
+  at = "row",
+  pointer = "s",
+}
 ---@type Side
-local DESTINATION = { table = "dst_rows", alias = "to", stride = "inner_dst", cursor = "left", at = "col", pointer = "d" }
+local DESTINATION = {
+  table = "dst_rows",
+  alias = "to",
+  stride = "inner_dst",
+  cursor = "left",
+  at = "col",
+  pointer = "d",
+}
 
 ---@param side Side
 ---@param stride integer|string
@@ -59,7 +73,9 @@ end
 ---@return Rows
 local function rows_of(side, key, args)
   local listed = args[side.table] --[[@as integer[]? ]]
-  local stride = listed and listed[2] or key.kind == "strided" and args[side.stride] --[[@as integer]] or nil
+  local stride = listed and listed[2]
+    or key.kind == "strided" and args[side.stride] --[[@as integer]]
+    or nil
   for i, offset in ipairs(listed or {}) do
     stride = stride and offset == (i - 1) * stride and stride or nil
   end
@@ -71,7 +87,12 @@ local function rows_of(side, key, args)
   return {
     block = side.cursor .. ".base",
     tile = "",
-    table = ("const int64_t *%s = %s + %s.phase + %s;"):format(side.alias, side.table, side.cursor, side.at),
+    table = ("const int64_t *%s = %s + %s.phase + %s;"):format(
+      side.alias,
+      side.table,
+      side.cursor,
+      side.at
+    ),
     offset = function(i)
       return ("%s[%s]"):format(side.alias, i)
     end,
@@ -93,7 +114,8 @@ end
 function transposes.body(b, key, args)
   local from, to = rows_of(SOURCE, key, args), rows_of(DESTINATION, key, args)
   ---@type Holes
-  local holes = { rows = key.a, cols = key.b, top = from.block, source = "block_src", stage = "", drain = "" }
+  local holes =
+    { rows = key.a, cols = key.b, top = from.block, source = "block_src", stage = "", drain = "" }
   if key.kind == "staged" then
     holes.row = from.table and "src_rows[top.phase + i]" or from.offset("i")
     for at = 0, STAGE_PITCH - 1, key.vector do

@@ -87,12 +87,7 @@ function avx2.store(b, address, value, count)
     avx2.store(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value), count)
   elseif count > 16 then
     avx2.store(b, address, value, 16)
-    avx2.store(
-      b,
-      address .. " + 16",
-      avx2.high_lane(b, value),
-      count - 16
-    )
+    avx2.store(b, address .. " + 16", avx2.high_lane(b, value), count - 16)
   else
     if count >= 8 then
       b:statement(("_mm_storel_epi64((void *)(%s), %%s);"):format(address), value)

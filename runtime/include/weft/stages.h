@@ -14,11 +14,11 @@ enum {
   WEFT_TILE_WIDTH = 128,
   WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH,
   WEFT_ROOM = WEFT_SPAN + 3 * WEFT_GRAIN, /* arrays a page apart would share cache sets */
-  WEFT_SLOTS = 4,      /* channels at a time */
-  WEFT_MOST_TAPS = 4,  /* on an axis */
-  WEFT_ALL_TAPS = 15,  /* a bit for each */
-  WEFT_UNTOUCHED = 16, /* a transparent pixel */
-  WEFT_PAIR_BITS = 14  /* of the weights on a pair of bytes */
+  WEFT_SLOTS = 4,                         /* channels at a time */
+  WEFT_MOST_TAPS = 4,                     /* on an axis */
+  WEFT_ALL_TAPS = 15,                     /* a bit for each */
+  WEFT_UNTOUCHED = 16,                    /* a transparent pixel */
+  WEFT_PAIR_BITS = 14                     /* of the weights on a pair of bytes */
 };
 
 /* How samples are stored. Signed bytes are read as unsigned ones, 128 higher. */
@@ -126,8 +126,8 @@ typedef struct weft_filter_stages {
   weft_sample_fn *packed_row[WEFT_SLOTS], *near_row[WEFT_SLOTS], *folded_row;
 } weft_filter_stages;
 
-/* These take whole pixels of three or four floats, all scaled alike, to the same type. The row stage
- * leaves them side by side too. */
+/* These take whole pixels of three or four floats, all scaled alike, to the same type. The row
+ * stage leaves them side by side too. */
 typedef struct weft_quad_stages {
   weft_fused_fn *aimed, *folded;
   weft_sample_fn *row;
@@ -158,8 +158,8 @@ struct weft_warp_stages {
   weft_fused_fn *converts; /* to one problem's own type, channels and layout */
 };
 
-/* Keys' cubic with a = -0.75, for the inner and outer tap on one side. `share` is the linear filter's
- * weight on that side, and `both` its product with the other side's. */
+/* Keys' cubic with a = -0.75, for the inner and outer tap on one side. `share` is the linear
+ * filter's weight on that side, and `both` its product with the other side's. */
 #define WEFT_CUBIC_NEAR(both, share) ((both) * (1.25F * (share)-0.25F) + (share))
 #define WEFT_CUBIC_FAR(both, share) (-0.75F * (both) * (share))
 

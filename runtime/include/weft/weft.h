@@ -110,6 +110,7 @@ typedef enum weft_border {
 /* An operator and its arguments. Each kind reads only its own fields. */
 typedef struct weft_op {
   weft_op_kind kind;
+  weft_border border; /* pad */
 
   weft_list perm; /* permute: output axis k is input axis perm[k] */
 
@@ -120,9 +121,8 @@ typedef struct weft_op {
   weft_list repeats; /* tile */
 
   weft_list before, after; /* pad: a negative amount crops */
-  weft_border border;
-  double value;       /* the constant border; an error if the type cannot hold it */
-  const void *stored; /* or, if not NULL, one element to use as it is; read while planning */
+  double value;            /* the constant border; an error if the type cannot hold it */
+  const void *stored;      /* or, if not NULL, one element to use as it is; read while planning */
 
   weft_list shape; /* reshape: one extent may be -1. expand: broadcasts both ways, as in ONNX */
 
