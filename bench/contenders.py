@@ -143,8 +143,8 @@ def warp_field(case: Case, wefts: Wefts, with_peers: bool) -> Field:
         )
         given = source[:, :height], source[:, height:].reshape(1, height // 2, width // 2, 2)
     # A transparent border leaves the zeros that are there, as a constant one would write them.
-    opaque = {"border": "constant"} if args.get("border") == "transparent" else {}
-    expected = weft.warp(given, **args | opaque)
+    opaque: dict[str, Any] = {"border": "constant"} if args.get("border") == "transparent" else {}
+    expected: Array = weft.warp(given, **args | opaque)
     out = case.allocate(expected.shape, expected.dtype, 1)
     field = Field(wefts.routes(case, given, out, args), {}, out)
     for i, (name, route) in enumerate(field.ours.items()):

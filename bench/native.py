@@ -1,4 +1,4 @@
-"""Calls Weft from C, in a loop: through the generated header, and through a plan on stock kernels."""
+"""Calls Weft from C, in a loop: through the generated header, and through a stock plan."""
 
 from __future__ import annotations
 

@@ -18,6 +18,8 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(weft_core_objects PRIVATE -ffunction-sections -fdata-sections $<${optimised}:-O2>)
   list(FILTER sources INCLUDE REGEX "/(graph/[a-z_]+|compose|dtype|error|record|signature|check|matrix)\\.c$")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<${optimised}:-Os>)
+  # Its tables are built by loops that vectorise.
+  set_source_files_properties(fit_shuffle.c PROPERTIES COMPILE_OPTIONS $<${optimised}:-O3>)
 endif()
 
 # Both sets of stock kernels share the portable code, each under its own table.

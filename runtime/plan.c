@@ -55,16 +55,21 @@ static bool in_tier(const weft_family *family, weft_tier tier, const weft_signat
   return open == (tier == WEFT_FAMILY);
 }
 
+/* Tries to plan from one family. `move` is NULL for a warp. A program that plans only warps never
+ * names the function for moves, and so does not link the scheduler. */
+typedef weft_status attempt(weft_plan *plan, const weft_family *family, weft_tier tier,
+                            const weft_move *move, weft_isa isa);
+
 static weft_status try_stages(weft_plan *plan, const weft_family *family, weft_tier tier,
-                              weft_isa isa) {
+                              const weft_move *move WEFT_UNUSED, weft_isa isa) {
   while (isa != WEFT_ISA_BEST && !family->stages[isa]) isa = weft_isa_below(isa);
   plan->stages = family->stages[isa];
   plan->choice = (weft_choice){tier == WEFT_STOCK ? "warp" : family->name, tier, isa};
   return plan->stages ? WEFT_OK : WEFT_NO_KERNEL;
 }
 
-static weft_status try_family(weft_plan *plan, const weft_family *family, weft_tier tier,
-                              const weft_move *move, weft_isa isa) {
+static weft_status try_tiles(weft_plan *plan, const weft_family *family, weft_tier tier,
+                             const weft_move *move, weft_isa isa) {
   while (isa != WEFT_ISA_BEST && !family->tiles[isa]) isa = weft_isa_below(isa);
   const weft_status status =
       weft_schedule_move(&plan->schedule, move, &(weft_toolbox){.isa = isa, .family = family});
@@ -80,7 +85,7 @@ static weft_status try_family(weft_plan *plan, const weft_family *family, weft_t
   return WEFT_OK;
 }
 
-static weft_status find_kernel(weft_plan *plan, const weft_move *move,
+static weft_status find_kernel(weft_plan *plan, attempt *try_family, const weft_move *move,
                                const weft_signature *signature, const weft_table *const *tables,
                                weft_isa isa) {
   for (size_t t = 0; tables[t]; t++) {
@@ -91,8 +96,7 @@ static weft_status find_kernel(weft_plan *plan, const weft_move *move,
       for (size_t f = 0; f < tables[t]->family_count; f++) {
         const weft_family *family = &tables[t]->families[f];
         if (!in_tier(family, tier, signature)) continue;
-        const weft_status status =
-            move ? try_family(plan, family, tier, move, isa) : try_stages(plan, family, tier, isa);
+        const weft_status status = try_family(plan, family, tier, move, isa);
         if (status != WEFT_NO_KERNEL) return status;
       }
     }
@@ -100,8 +104,9 @@ static weft_status find_kernel(weft_plan *plan, const weft_move *move,
   return WEFT_NO_KERNEL;
 }
 
-weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature,
-                              const weft_move *move, const weft_search *search, weft_error *error) {
+static weft_status plan_problem(weft_plan **out, const weft_signature *signature,
+                                attempt *try_family, const weft_move *move,
+                                const weft_search *search, weft_error *error) {
   weft_isa isa;
   WEFT_TRY(weft_check_search(search, &isa, error));
   WEFT_TRY(weft_record(signature, error));
@@ -109,7 +114,7 @@ weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature,
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
   *plan = (weft_plan){0};
   memcpy(plan->signature, signature->at, signature->length * sizeof(int64_t));
-  const weft_status status = find_kernel(plan, move, signature, search->tables, isa);
+  const weft_status status = find_kernel(plan, try_family, move, signature, search->tables, isa);
   if (status == WEFT_OK) {
     *out = plan;
     return WEFT_OK;
@@ -121,11 +126,16 @@ weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature,
   return WEFT_FAIL(error, status, "no table in the search has a kernel for \"%s\"", text);
 }
 
+weft_status weft_plan_stages(weft_plan **plan, const weft_signature *signature,
+                             const weft_search *search, weft_error *error) {
+  return plan_problem(plan, signature, try_stages, NULL, search, error);
+}
+
 weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const weft_search *search,
                                 weft_error *error) {
   weft_signature signature;
   weft_sign(move, &signature);
-  WEFT_TRY(weft_plan_problem(plan, &signature, move, search, error));
+  WEFT_TRY(plan_problem(plan, &signature, try_tiles, move, search, error));
   (*plan)->src_range = weft_src_range(move);
   (*plan)->dst_range = weft_dst_range(move);
   (*plan)->src_offset = move->src_offset;

@@ -20,9 +20,9 @@ struct weft_plan {
 /* Adds a problem to the file that WEFT_RECORD names, if it names one. */
 weft_status weft_record(const weft_signature *signature, weft_error *error);
 
-/* Records and plans a problem. `move` is NULL for a warp. */
-weft_status weft_plan_problem(weft_plan **out, const weft_signature *signature,
-                              const weft_move *move, const weft_search *search, weft_error *error);
+/* Records a warp's signature, and finds its stages. */
+weft_status weft_plan_stages(weft_plan **plan, const weft_signature *signature,
+                             const weft_search *search, weft_error *error);
 
 /* Plans a canonical move. */
 weft_status weft_plan_canonical(weft_plan **plan, const weft_move *move, const weft_search *search,

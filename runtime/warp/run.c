@@ -12,7 +12,7 @@ weft_status weft_plan_warp(weft_plan **plan, const weft_warp *warp, const weft_s
   WEFT_TRY(weft_check_warp(warp, error));
   weft_signature signature;
   weft_sign_warp(warp, &signature);
-  WEFT_TRY(weft_plan_problem(plan, &signature, NULL, search, error));
+  WEFT_TRY(weft_plan_stages(plan, &signature, search, error));
   (*plan)->layouts[0] = warp->src.layout;
   (*plan)->layouts[1] = warp->dst.layout;
   return WEFT_OK;

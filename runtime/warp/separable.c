@@ -142,6 +142,7 @@ static void find_under(under *u, const weft_job *job, const weft_layer *layer, c
     const int64_t folded = weft_fold(layer->border, whole + k - (u->taps == 4), height);
     rows[k] = folded < 0 ? VALUE_ROW : folded * layer->batch->row;
   }
+  u->places[0] = 0;
   u->weights[1] = t;
   if (u->taps < 4) return;
   u->weights[0] = WEFT_CUBIC_FAR(both, rest);

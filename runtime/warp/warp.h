@@ -16,7 +16,7 @@ weft_status weft_check_warp_lists(const weft_warp *warp, const weft_warp_args *a
                                   weft_error *error);
 weft_status weft_check_warp_batch(const weft_warp_args *args, weft_error *error);
 void weft_sign_warp(const weft_warp *warp, weft_signature *signature);
-weft_warp weft_warp_of(const int64_t *signature);
+weft_warp weft_warp_of(const int64_t *n); /* from the numbers of its signature */
 
 /* The channels of a sample: those of the source, or R, G and B. */
 static inline int64_t weft_sample_channels(const weft_warp *warp) {

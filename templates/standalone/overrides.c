@@ -12,9 +12,9 @@ typedef struct weft_search {
                     weft_plan plan;                                                                \
                   }){{0}}.plan})
 
-weft_status weft_plan_problem(weft_plan **plan, const weft_signature *signature,
-                              const weft_move *move, const weft_search *search, weft_error *error) {
-  (void)move, (void)error;
+weft_status weft_plan_stages(weft_plan **plan, const weft_signature *signature,
+                              const weft_search *search, weft_error *error) {
+  (void)error;
   *plan = search->room;
   memcpy((*plan)->signature, signature->at, signature->length * sizeof(int64_t));
   for (const weft_family *family = search->kernels; family->pattern; family++) {

@@ -24,14 +24,18 @@ add_opencl_test(suites opencl_suites)
 if(CMAKE_C_FLAGS MATCHES sanitize)
   return()
 endif()
-add_opencl_test(gpu_schedules opencl_sweep gpu 70 16)
-add_opencl_test(cpu_schedules opencl_sweep cpu 100 14)
+# Each problem builds a program, which takes PoCL about half a second.
+list(GET WEFT_SWEEP 1 count)
+math(EXPR moves "${count} / 100")
+math(EXPR warps "${count} / 500")
+add_opencl_test(gpu_schedules opencl_sweep gpu ${moves} ${warps})
+add_opencl_test(cpu_schedules opencl_sweep cpu ${moves} ${warps})
 
 # Oclgrind reports a race or a stray access in its output, and not in its status.
 find_program(OCLGRIND oclgrind)
 if(OCLGRIND)
   set(watched "${OCLGRIND}" --data-races --uniform-writes --check-api $<TARGET_FILE:opencl_sweep>)
-  add_opencl_test(gpu_schedules_watched ${watched} gpu 200 24 1)
+  add_opencl_test(gpu_schedules_watched ${watched} gpu 120 ${warps} 1)
   add_opencl_test(cpu_schedules_watched ${watched} cpu 100 0 1)
   set_tests_properties(opencl_gpu_schedules_watched opencl_cpu_schedules_watched PROPERTIES
                        FAIL_REGULAR_EXPRESSION "Invalid|[Dd]ata race|divergence|Oclgrind|OCLGRIND")

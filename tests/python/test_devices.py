@@ -80,7 +80,7 @@ def test_a_graph_compiles_for_a_device():
     program, data = graph.compile(y, fuse=False, device="opencl"), noise((6, 7))
     assert_same_bits(program(data), np.ascontiguousarray(np.pad(data, 1, "reflect").T))
     assert [kernel.isa for kernel in program.kernels] == ["opencl", "opencl"]
-    with pytest.raises(TypeError, match="no device"):
+    with pytest.raises(TypeError, match="no out, threads or device"):
         weft.permute(x, (1, 0), device="opencl")
 
 

@@ -73,8 +73,9 @@ end
 ---@return Rows
 local function rows_of(side, key, args)
   local listed = args[side.table] --[[@as integer[]? ]]
+  ---@type integer?
   local stride = listed and listed[2]
-    or key.kind == "strided" and args[side.stride] --[[@as integer]]
+    or key.kind == "strided" and math.tointeger(args[side.stride] or false)
     or nil
   for i, offset in ipairs(listed or {}) do
     stride = stride and offset == (i - 1) * stride and stride or nil
@@ -139,7 +140,8 @@ function transposes.body(b, key, args)
     to = by_stride(DESTINATION, "pitch")
   end
   holes.row = from.tile
-  holes.tables = { from.table or to.table, from.table and to.table }
+  local lookups = { from.table or to.table, from.table and to.table }
+  holes.tables = lookups
   local stores = transpose.build(b, key, function(row)
     return address(SOURCE, from, row)
   end)
@@ -161,7 +163,7 @@ function transposes.body(b, key, args)
   end
   if key.kind == "stream" or key.kind == "drained" then
     holes.below, holes.here = from.offset("depth + i"), from.offset("i")
-    table.insert(holes.tables, text.template("tile/prefetch.c", holes))
+    table.insert(lookups, text.template("tile/prefetch.c", holes))
   end
   return text.template("tile/transpose.c", holes)
 end
