@@ -59,6 +59,18 @@ local function element(b, key, args, put)
   return b:take()
 end
 
+---@param b Builder
+---@param key TileKey
+---@param offset integer|string
+---@param size integer
+local function copy_piece(b, key, offset, size)
+  if key.vector == 0 then
+    b:statement(("memcpy(%s, %s, %d);"):format(plus("d", offset), plus("s", offset), size))
+  else
+    b.target.store(b, plus("d", offset), b:load(size, { plus("s", offset) }, {}), size)
+  end
+end
+
 function tiles.copy(b, key, args)
   if key.a == MEMCPY then
     return text.template("tile/memcpy.c", {})
@@ -74,14 +86,17 @@ function tiles.copy(b, key, args)
     body[1] = text.template("tile/streamed_element.c", { body = b:take() })
   end
   local pieces = element(b, key, args, function(offset)
-    if key.vector == 0 then
-      b:statement(("memcpy(%s, %s, %d);"):format(plus("d", offset), plus("s", offset), key.width))
-    else
-      b.target.store(b, plus("d", offset), b:load(key.width, { plus("s", offset) }, {}), key.width)
-    end
+    copy_piece(b, key, offset, key.width)
   end)
   body[#body + 1] = text.fill("${pieces}\n", { pieces = pieces })
-  return text.template("tile/copy.c", { body = body, unroll = unrolling(args, key.a ~= LOOP) })
+  ---@type Holes
+  local holes = { body = body, unroll = unrolling(args, key.a ~= LOOP) }
+  local follows_on = not (args.width and args.inner_dst) or args.inner_dst == args.width
+  if key.a == TWO and 2 * key.width <= math.min(math.max(b.target.vector, 16), 32) and follows_on then
+    copy_piece(b, key, 0, 2 * key.width)
+    holes.wide = b:take()
+  end
+  return text.template(holes.wide and "tile/spill.c" or "tile/copy.c", holes)
 end
 
 function tiles.fill(b, key, args)
