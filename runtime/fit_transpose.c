@@ -65,7 +65,7 @@ static bool take_transpose(weft_fit *fit, const runs *both, const weft_tile_kind
 
 /* Rows a large power of two apart fight for a few cache sets, so few of them should be open. */
 static bool is_crowded(const run *r) {
-  return row_alignment(r) >= 2048;
+  return rows_held(r) <= 2 * (int64_t)WAYS;
 }
 
 /* Whether source lines would leave the cache before a tile came back for the rest of them. */
@@ -76,16 +76,26 @@ static bool wants_stage(const weft_fit *fit, const runs *both) {
                        both->src.length >= line);
 }
 
-/* Tiles can stream straight to rows that are long, and that start alike within a line. */
+/* Tiles can stream straight to rows that are long and start alike within a line, if neither side's
+ * rows crowd the cache. */
 static bool streams_directly(const weft_fit *fit, const runs *both) {
   const int64_t width = fit->move->width;
+  const bool drains = both->dst.length * width < LONG_ROW || is_crowded(&both->src) ||
+                      rows_held(&both->dst) <= 4 * (int64_t)WAYS;
   return width % 3 && row_alignment(&both->src) >= LINE &&
-         !weft_knob(fit->toolbox->knobs.stage, both->dst.length * width < LONG_ROW);
+         !weft_knob(fit->toolbox->knobs.stage, drains);
+}
+
+/* Beyond the cache, a stage is worth more than streaming where lines would be read four times, or
+ * where the rows crowd the second level too. */
+static bool stage_beats_stream(const weft_fit *fit, const runs *both) {
+  return fit->toolbox->knobs.stream <= 0 && wants_stage(fit, both) &&
+         (fit->move->width <= 2 || both->dst.strides[0] % (8 * (int64_t)PAGE) == 0);
 }
 
 static bool choose_transpose(weft_fit *fit, const runs *both, int64_t least_bytes) {
   const int64_t knob = fit->toolbox->knobs.cols;
-  const bool wide = fit->vector == 64, large = weft_streams(fit);
+  const bool wide = fit->vector == 64, large = weft_streams(fit) && !stage_beats_stream(fit, both);
   if (large && streams_directly(fit, both) &&
       take_transpose(fit, both, (weft_tile_kind[]){WEFT_TILE_STREAM, 0}, LINE,
                      weft_knob(knob, wide ? 16 : 8))) {

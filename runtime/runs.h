@@ -29,16 +29,20 @@ bool weft_start_runs(runs *both, const weft_move *move);
 /* The first `count` offsets along a run, carrying on past the end of its last axis. */
 void weft_list_rows(const run *r, int64_t *rows, int64_t count);
 
-/* The largest power of two, up to a page, by which all of a run's rows are apart. */
-static inline int64_t row_alignment(const run *r) {
-  int64_t bits = PAGE;
-  for (int k = 0; k < r->count; k++) bits |= r->strides[k];
+/* The largest power of two, up to a page, by which a run's first `count` rows are apart. */
+static inline int64_t alignment_within(const run *r, int64_t count) {
+  int64_t bits = PAGE, rows = 1;
+  for (int k = 0; k < r->count && rows < count; rows *= r->extents[k++]) bits |= r->strides[k];
   return bits & -bits;
 }
 
-/* How many of a run's rows the first-level cache can hold a line of. */
+static inline int64_t row_alignment(const run *r) {
+  return alignment_within(r, r->length);
+}
+
+/* How many neighbouring rows the first-level cache can hold a line of. */
 static inline int64_t rows_held(const run *r) {
-  return WAYS * PAGE / weft_max(row_alignment(r), LINE);
+  return WAYS * PAGE / weft_max(alignment_within(r, 4 * (int64_t)WAYS), LINE);
 }
 
 static inline void take_runs(weft_fit *fit, const runs *both, int loops) {
