@@ -163,7 +163,7 @@ def processes(makers: dict[str, Maker], budget: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("test", choices=["processes", *BEFORE])
+    parser.add_argument("test", nargs="?", default="processes", choices=["processes", *BEFORE])
     parser.add_argument("names", nargs="*", help="only the cases whose names contain these")
     parser.add_argument("--heights", nargs="+", type=int, default=HEIGHTS)
     parser.add_argument("--budget", type=float, default=0.1, help="seconds for each figure")
