@@ -81,5 +81,9 @@ int main(int argc, char **argv) {
   else
     fprintf(stderr, "weft: %s\n", lua_tostring(L, -1));
   lua_close(L);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    fputs("weft: cannot write to standard output\n", stderr);
+    status = EXIT_FAILURE;
+  }
   return status;
 }

@@ -32,6 +32,9 @@ weft_status weft_cl_plan_tuned_warp(weft_cl_plan **out, weft_cl *cl, const weft_
   *out = NULL;
   if (!cl) return WEFT_REFUSE(error, "cl is NULL");
   WEFT_TRY(weft_check_warp(warp, error));
+  weft_signature signature;
+  weft_sign_warp(warp, &signature);
+  WEFT_TRY(weft_record(&signature, error));
   weft_cl_plan *plan = weft_cl_new_plan(cl);
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
   plan->move.kind = WEFT_WARP_PROBLEM;

@@ -50,6 +50,11 @@ def test_a_full_disk_leaves_earlier_output_whole(verb, manifest):
     assert contents(out) == before
 
 
+def test_a_report_that_cannot_be_written_is_an_error(manifest):
+    script = 'weft explain "$0" >/dev/full'
+    assert "cannot write to standard output" in run("sh", "-c", script, manifest, status=1)
+
+
 def test_builds_at_once_agree_and_leave_nothing_behind(manifest):
     def make(folder):
         run("weft", "gen", manifest, "-o", folder)

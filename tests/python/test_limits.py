@@ -87,7 +87,7 @@ def test_a_manifest(cause, source, tmp_path):
 @each(
     ("over 32 axes", "move 1" + " 1:1:1" * 33),
     ("span over 2^56", f"move 1 2:1:{2**56}"),
-    ("at most 20000 entries", "".join(f"move {n}\n" for n in range(20001))),
+    ("at most 20000 entries", "".join(f"move {n}\n" for n in range(1_000_000))),
 )
 def test_a_recording(cause, source, tmp_path):
     assert cause in refusal(write(tmp_path / "run.txt", source))

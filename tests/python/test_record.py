@@ -84,6 +84,18 @@ for n in range(int(sys.argv[1]), 900, 3):
     assert sorted(lines) == sorted(f"move 1 {n}:0:1" for n in range(2, 900))
 
 
+def test_a_device_records_too(recording, tmp_path, monkeypatch):
+    monkeypatch.setenv("WEFT_CACHE", str(tmp_path / "cache"))
+    weft.permute(X, (1, 0), device="opencl")
+    weft.resize(X, (2, 3), device="opencl")
+    turn, resize = recording.read_text().splitlines()
+    assert (turn, resize) == (TURN, weft.last_kernel().signature)
+
+
+def test_a_recording_may_be_named_by_its_date(tmp_path):
+    assert "library _2027_01" in run("weft", "explain", write(tmp_path / "2027-01.txt", TURN))
+
+
 def test_the_command_records_nothing(recording, tmp_path):
     assert ", 0 wrong" in run(
         "weft", "check", write(tmp_path / "k.lua", f"return {{k={TRANSPOSE}}}")

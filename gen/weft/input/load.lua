@@ -39,6 +39,7 @@ local function read_recording(path, source, seen)
           entries,
           { name = name, spec = { op = "recorded", where = where, problem = problem } }
         )
+        library.check_count(entries)
       end
     end
   end
@@ -72,7 +73,7 @@ end
 ---@return string
 function load.identifier(path)
   local _, name = files.split(path)
-  return (name:gsub("%.[^.]*$", ""):gsub("[^%w_]+", "_"):gsub("^%f[%d\0]", "_"):gsub("^$", "_"))
+  return (name:gsub("%.[^.]*$", ""):gsub("[^%w_]+", "_"):gsub("^%d", "_%0"):gsub("^$", "_"))
 end
 
 ---@param path string
