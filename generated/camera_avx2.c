@@ -20,6 +20,7 @@ WEFT_AVX2 static void wk_camera_channel_shuffle_avx2_pass1(const uint8_t *src, u
       const __m256i v0 = _mm256_loadu_si256((const void *)(s));
       _mm256_storeu_si256((void *)(d), v0);
       /* The middle is aligned, and both ends overlap it. */
+      WEFT_UNROLL(2)
       for (int64_t x = 1 * weft_to_aligned(d, 32, 1); x < width - 32; x += 32) {
         const __m256i v1 = _mm256_loadu_si256((const void *)(s + x));
         _mm256_storeu_si256((void *)(d + x), v1);

@@ -20,6 +20,7 @@ WEFT_AVX512 static void wk_camera_channel_shuffle_avx512_pass1(const uint8_t *sr
       const __m512i v0 = _mm512_loadu_si512((const void *)(s));
       _mm512_storeu_si512((void *)(d), v0);
       /* The middle is aligned, and both ends overlap it. */
+      WEFT_UNROLL(2)
       for (int64_t x = 1 * weft_to_aligned(d, 64, 1); x < width - 64; x += 64) {
         const __m512i v1 = _mm512_loadu_si512((const void *)(s + x));
         _mm512_storeu_si512((void *)(d + x), v1);

@@ -20,6 +20,7 @@ static void wk_camera_channel_shuffle_neon_pass1(const uint8_t *src, uint8_t *ds
       const uint8x16_t v0 = vld1q_u8(s);
       vst1q_u8(d, v0);
       /* The middle is aligned, and both ends overlap it. */
+      WEFT_UNROLL(2)
       for (int64_t x = 1 * weft_to_aligned(d, 16, 1); x < width - 16; x += 16) {
         const uint8x16_t v1 = vld1q_u8(s + x);
         vst1q_u8(d + x, v1);

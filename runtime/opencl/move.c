@@ -19,10 +19,10 @@ static weft_status kernel_for(weft_cl_plan *plan, int64_t src, int64_t dst,
 
 weft_status weft_cl_plan_canonical(weft_cl_plan **out, weft_cl *cl, const weft_move *move,
                                    const char *knobs, int64_t src_offset, int64_t dst_offset,
+                                   weft_error *error) {
   weft_signature signature;
   weft_sign(move, &signature);
   WEFT_TRY(weft_record(&signature, error));
-                                   weft_error *error) {
   weft_cl_plan *plan = weft_cl_new_plan(cl);
   if (!plan) return WEFT_OUT_OF_MEMORY(error);
   plan->move = *move;

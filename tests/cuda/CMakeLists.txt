@@ -5,6 +5,12 @@ if(NOT CMAKE_CXX_COMPILER)
   return()
 endif()
 enable_language(CXX)
+# Clang has no half type on x86 before version 15.
+include(CheckSourceCompiles)
+check_source_compiles(CXX "#include \"${CMAKE_CURRENT_SOURCE_DIR}/mock/cuda_fp16.h\"\nhalf h;\nint main() {}" WEFT_HAS_HALF)
+if(NOT WEFT_HAS_HALF)
+  return()
+endif()
 
 set(manifest "${CMAKE_CURRENT_SOURCE_DIR}/launched.lua")
 weft_add_kernels(launched INPUT "${manifest}")

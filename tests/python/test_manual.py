@@ -34,7 +34,9 @@ def run_commands(page, verbs, folder):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "import weft" in "".join(blocks(p, "python"))], ids=lambda p: p.stem
+    "page",
+    [p for p in PAGES if "import weft" in "".join(blocks(p, "python"))],
+    ids=lambda p: p.stem,
 )
 def test_a_pages_python_runs_in_order(page, tmp_path):
     run_commands(page, {"build"}, tmp_path)

@@ -92,7 +92,11 @@ function tiles.copy(b, key, args)
   ---@type Holes
   local holes = { body = body, unroll = unrolling(args, key.a ~= LOOP) }
   local follows_on = not (args.width and args.inner_dst) or args.inner_dst == args.width
-  if key.a == TWO and 2 * key.width <= math.min(math.max(b.target.vector, 16), 32) and follows_on then
+  if
+    key.a == TWO
+    and 2 * key.width <= math.min(math.max(b.target.vector, 16), 32)
+    and follows_on
+  then
     copy_piece(b, key, 0, 2 * key.width)
     holes.wide = b:take()
   end
