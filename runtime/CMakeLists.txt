@@ -12,11 +12,11 @@ if(WEFT_OPENMP AND OpenMP_C_FOUND)
   target_link_libraries(weft_core_objects PRIVATE OpenMP::OpenMP_C)
 endif()
 
-# Cold code is compiled for size. The planner is not cold: -Os would double its time.
+# Cold code is compiled for size. The scheduler is not cold: -Os would double its time.
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   set(optimised "$<NOT:$<CONFIG:Debug,MinSizeRel,None>>")
   target_compile_options(weft_core_objects PRIVATE -ffunction-sections -fdata-sections $<${optimised}:-O2>)
-  list(FILTER sources INCLUDE REGEX "/(graph/[a-z_]+|compose|dtype|error|record|shape|signature|threads|check|matrix)\\.c$")
+  list(FILTER sources INCLUDE REGEX "/(graph/[a-z_]+|compose|dtype|error|lower|record|shape|signature|threads|check|matrix)\\.c$")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<${optimised}:-Os>)
   # Its tables are built by loops that vectorise.
   set_source_files_properties(fit_shuffle.c PROPERTIES COMPILE_OPTIONS $<${optimised}:-O3>)
