@@ -40,6 +40,12 @@ add_test(NAME concurrency COMMAND concurrency)
 add_test(NAME concurrency_portable COMMAND concurrency)
 set_tests_properties(concurrency_portable PROPERTIES ENVIRONMENT WEFT_ISA=portable)
 
+# It learns of OpenMP's barriers from Archer, which lies beside Clang's library and off the path.
+if(CMAKE_C_FLAGS MATCHES sanitize=thread AND OpenMP_omp_LIBRARY)
+  cmake_path(REPLACE_FILENAME OpenMP_omp_LIBRARY libarcher.so OUTPUT_VARIABLE archer)
+  set_property(TEST concurrency concurrency_portable APPEND PROPERTY ENVIRONMENT "OMP_TOOL_LIBRARIES=${archer}")
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(opencl)
 add_subdirectory(cuda)

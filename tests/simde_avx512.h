@@ -3,6 +3,10 @@
 #ifndef WEFT_TESTS_SIMDE_AVX512_H
 #define WEFT_TESTS_SIMDE_AVX512_H
 
+#ifndef _GNU_SOURCE /* this comes before any file's own request */
+#define _GNU_SOURCE
+#endif
+
 #define WEFT_AVX2
 #define WEFT_AVX512
 #define WEFT_CPU_HAS(feature) 1
