@@ -11,7 +11,14 @@ _Static_assert(WEFT_ABI == 2, "Weft 0.1.0 generated this file, but the runtime i
 static void wk_camera_channel_shuffle_portable_pass1(const uint8_t *src, uint8_t *dst) {
   const int64_t outer = 2, outer_src = 181888, outer_dst = 3136;
   const int64_t inner = 3136;
-  for (int64_t i = 0; i < outer; i++) memcpy(dst + i * outer_dst, src + i * outer_src, (size_t)inner);
+  for (int64_t i = 0; i < outer; i++) {
+    const uint8_t *s = src + i * outer_src;
+    uint8_t *d = dst + i * outer_dst;
+    /* Some CPUs' string copy crawls if the destination is just ahead of the source within a page.
+     * libc does not use it for short pieces. */
+    const int64_t piece = ((uintptr_t)d - (uintptr_t)s - 1) % 4096 < 64 ? 2048 : inner;
+    for (int64_t at = 0; at < inner; at += piece) memcpy(d + at, s + at, (size_t)weft_min(piece, inner - at));
+  }
 }
 
 void wk_camera_channel_shuffle_portable(WEFT_KERNEL_PARAMS) {

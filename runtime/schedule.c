@@ -38,10 +38,13 @@ static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *m
   return weft_fit_tile(fit);
 }
 
-/* The bytes between neighbours on an axis, by default on the side where they are closer. */
+/* The bytes between neighbours on an axis, by default on the side where they are closer. Single
+ * elements suffer more from scattered writes than from scattered reads. */
 static int64_t nearness(const weft_fit *fit, int64_t src, int64_t dst) {
   const int64_t order = weft_knob(fit->toolbox->knobs.order, fit->order);
-  return !src || order == 1 ? dst : order == 2 ? weft_abs(src) : weft_min(weft_abs(src), dst);
+  return !src || order == 1 ? dst
+         : order == 2       ? weft_abs(src)
+                            : weft_min(weft_abs(src) * (fit->loops ? 1 : 2), dst);
 }
 
 /* Lists the axes that the tile leaves, with the nearest neighbours innermost. */

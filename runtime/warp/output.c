@@ -86,19 +86,20 @@ void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_sample
   }
 }
 
-/* Stores one row by the usual stages, and copies it to the others while it is in the cache. */
-static void put_constant(weft_job *job, weft_rect piece) {
-  if (!job->together) {
-    weft_put(job, piece, 0, false);
-    return;
-  }
-  weft_put(job, (weft_rect){piece.x, piece.y, piece.width, 1}, 0, false);
+void weft_repeat_row(weft_job *job, weft_rect piece) {
   const weft_write write = weft_write_at(job, piece.x, piece.y);
   for (int c = 0; c < job->group.count; c += job->together) {
     uint8_t *first = write.base + c * write.plane;
     for (int64_t j = 1; j < piece.height; j++)
       memcpy(first + j * write.row, first, (size_t)(piece.width * job->run->dst.pixel));
   }
+}
+
+/* Stores one row by the usual stages, and copies it to the others while it is in the cache. */
+static void put_constant(weft_job *job, weft_rect piece) {
+  weft_put(job, (weft_rect){piece.x, piece.y, piece.width, job->together ? 1 : piece.height}, 0,
+           false);
+  if (job->together) weft_repeat_row(job, piece);
 }
 
 void weft_put_value(weft_job *job, weft_rect area) {

@@ -7,11 +7,12 @@
 
 /* One layer's part in a strip. */
 typedef struct strip {
-  double origin, step;          /* of the rows in the source */
-  int64_t furthest;             /* the end of the inside columns' taps */
-  bool covered;                 /* whether no column has weight outside the image */
-  int from, to;                 /* the columns whose taps are all inside */
-  bool near;                    /* whether those are close enough to shuffle from a window */
+  double origin, step; /* of the rows in the source */
+  int64_t last_row;    /* the source row that the last output row came from, if it had just one */
+  int64_t furthest;    /* the end of the inside columns' taps */
+  bool covered;        /* whether no column has weight outside the image */
+  int from, to;        /* the columns whose taps are all inside */
+  bool near;           /* whether those are close enough to shuffle from a window */
   int64_t held[WEFT_MOST_TAPS]; /* the offset of the source row in each of the job's rows */
 } strip;
 
@@ -200,6 +201,13 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
   const int count = weft_grains(piece.width);
   under first;
   hold_rows(&first, job, 0, strips, y, count);
+  const int64_t row = layers == 1 && first.taps == 1 ? strips->held[first.places[0]] : NO_ROW;
+  const bool again = row != NO_ROW && row == strips->last_row && job->together;
+  strips->last_row = row;
+  if (again) {
+    weft_repeat_row(job, (weft_rect){piece.x, piece.y - 1, piece.width, 2});
+    return;
+  }
   if (layers == 1 && first.taps <= 2) {
     weft_put_row(job, piece, job->rows[first.places[0]],
                  first.taps == 2 ? job->rows[first.places[1]] : NULL, first.weights[1]);
@@ -240,6 +248,7 @@ void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
     for (int index = 0; index < layers; index++) strips[index] = start_strip(job, index, columns);
     for (int64_t first = 0; first < run->dst.channels; first += WEFT_SLOTS) {
       weft_choose_group(job, first);
+      strips->last_row = NO_ROW;
       for (int i = 0; i < layers * WEFT_MOST_TAPS; i++)
         strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = NO_ROW;
       for (int64_t y = top; y < bottom; y++)

@@ -120,6 +120,9 @@ void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
 void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
                   float share);
 
+/* Copies the group's first row in `piece` to the others. The job must store channels `together`. */
+void weft_repeat_row(weft_job *job, weft_rect piece);
+
 /* Stores the value in all channels. */
 void weft_put_value(weft_job *job, weft_rect area);
 
