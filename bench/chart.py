@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import StrMethodFormatter
 
 
 def main() -> None:
@@ -32,9 +32,9 @@ def main() -> None:
         panel.plot(theirs, "x", color="0.35", markersize=4, label="Best peer")
         panel.plot(ours, "o", color="tab:blue", markersize=4, label="Weft")
         panel.axhline(1, color="0.5", linewidth=0.7)
-        panel.set(title=name, xticks=[], yscale="log")
+        panel.set(title=name, xticks=[], yscale="log", xlim=(-2, len(ours) + 1))
     panels[0].set_ylabel("Time, in memcpys of the output")
-    panels[0].yaxis.set_major_formatter(ScalarFormatter())
+    panels[0].yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     panels[0].legend(loc="upper left")
     figure.savefig(options.picture, dpi=100)
 

@@ -42,6 +42,11 @@ def merged(view: list[int], perm: list[int]) -> tuple[list[int], list[int]]:
     return [math.prod(view[kept[k]] for k in g) for g in order], [order.index(g) for g in groups]
 
 
+def is_dense(x: Array) -> bool:
+    """NumPy ignores the stride of an axis of 1, but PyTorch refuses a negative one."""
+    return x.flags.c_contiguous and min(x.strides, default=0) >= 0
+
+
 def copies(source: Array, target: Array) -> Routes:
     yield "numpy", lambda: np.copyto(target, source)
     if min(source.strides, default=0) >= 0:
@@ -55,11 +60,11 @@ def slice_routes(case: Case, x: Array, out: Array) -> Routes:
 
 def permute_routes(case: Case, x: Array, out: Array) -> Routes:
     view, perm, _ = as_permute(case.op, x.shape, case.args)
-    if x.flags.c_contiguous:
+    if is_dense(x):
         view, perm = merged(view, perm)
     src, dst = x.reshape(view), out.reshape([view[k] for k in perm])
     yield from copies(src.transpose(perm), dst)
-    if not x.flags.c_contiguous:
+    if not is_dense(x):
         return
     if case.args.get("mode") == "crd" and case.args.get("layout", "nchw") == "nchw":
         shuffle = torch.pixel_shuffle if case.op == "depth_to_space" else torch.pixel_unshuffle
@@ -189,7 +194,7 @@ def routes(case: Case, x: Array, out: Array) -> Routes:
     special = {"tile": tile_routes, "pad": pad_routes, "slice": slice_routes}
     if case.op != "graph":
         yield from special.get(case.op, permute_routes)(case, x, out)
-    if not x.flags.c_contiguous or case.args.get("mode") == "symmetric":
+    if not is_dense(x) or case.args.get("mode") == "symmetric":
         return
     nodes, between = [], x
     for i, link in enumerate(case.links()):

@@ -317,10 +317,10 @@ static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
 static bool repeats_as_borders(weft_move *bordered, const weft_fit *fit) {
   const weft_tile_kind kind = weft_kind_of(fit->key);
   const uint8_t a = (uint8_t)(fit->key >> 8);
-  if (!(kind == WEFT_TILE_COPY && a != WEFT_COVER_MEMCPY && fit->args.width < 16) &&
-      !(kind == WEFT_TILE_SHUFFLE && a > 2)) {
-    return false;
-  }
+  const bool slow = kind == WEFT_TILE_COPY     ? a != WEFT_COVER_MEMCPY && fit->args.width < 32
+                    : kind == WEFT_TILE_REPEAT ? fit->args.inner.count * fit->args.width < 64
+                                               : kind == WEFT_TILE_SHUFFLE && a > 2;
+  if (!slow) return false;
   bool found = false;
   for (int k = 0; k < fit->move->rank - 1; k++) {
     const weft_axis *axis = &fit->move->axes[k];
