@@ -78,8 +78,8 @@ static void drop_outer(nest *n, int count) {
   memmove(n->loops, n->loops + count, (size_t)n->count * sizeof *n->loops);
 }
 
-/* Appends the tile's own loops. Where those would be very short, a longer one from further out goes
- * to the tile, as its inner loop if it works an element at a time. */
+/* Appends the tile's own loops. Where an element tile's would be very short, a longer one from
+ * further out becomes its inner loop. */
 static void finish_loops(nest *n, const weft_fit *fit) {
   const int last = n->count - 1;
   if (fit->loops == 0 && fit->args.width < 64) {
