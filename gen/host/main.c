@@ -72,7 +72,10 @@ int main(int argc, char **argv) {
   if (argc > 4 && strcmp(argv[1], "--trial") == 0)
     host_be_trial(argv[2], (const char *const *)argv + 3);
   lua_State *L = lua_newstate(host_allocate, NULL);
-  if (!L) return EXIT_FAILURE;
+  if (!L) {
+    fputs("weft: not enough memory\n", stderr);
+    return EXIT_FAILURE;
+  }
   lua_pushcfunction(L, run);
   lua_pushlightuserdata(L, (void *)argv);
   int status = EXIT_FAILURE;
