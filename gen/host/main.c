@@ -35,6 +35,7 @@ static int open_host(lua_State *L) {
   for (int i = 0; i < WEFT_COUNT(parts); i++) luaL_setfuncs(L, parts[i], 0);
   host_set_string(L, "version", WEFT_VERSION);
   host_set_integer(L, "abi", WEFT_ABI);
+  host_set_integer(L, "stage_pitch", WEFT_STAGE_PITCH);
   set_words(L, "dtypes", weft_dtype_names);
   set_words(L, "borders", weft_border_names);
   lua_newtable(L);

@@ -76,6 +76,7 @@
 ---@class Host
 ---@field version string
 ---@field abi integer
+---@field stage_pitch integer
 ---@field dtypes string[]
 ---@field borders string[]
 ---@field resources table<string, string> the embedded files, by path

@@ -59,7 +59,6 @@ INLINE void fetch_patch(int pixel, int length, int rows, const uint8_t *base, in
 
 INLINE void fetch_row(fetch how, int length, const uint8_t *base, const int32_t *offsets, words *run) {
   EACH(i, length) {
-    
     if (how == NEAR) run[i] = gather_near(base, offsets, i);
     else if (how == SPLIT) run[i] = gather_split(base, offsets, i);
     else if (i % 2 == 0 && i + 1 < length) gather_two(base + 4 * i, offsets, run + i);

@@ -1,10 +1,9 @@
 --- The bodies of the transposing tiles, which differ in how they find their rows.
+local host = require("weft.host")
 local text = require("weft.text")
 local transpose = require("weft.vector.transpose")
 
 local transposes = {}
-
-local STAGE_PITCH = 256 -- as WEFT_STAGE_PITCH
 
 --- The parts of the addresses on one side.
 ---@class Rows
@@ -119,13 +118,13 @@ function transposes.body(b, key, args)
     { rows = key.a, cols = key.b, top = from.block, source = "block_src", stage = "", drain = "" }
   if key.kind == "staged" then
     holes.row = from.table and "src_rows[top.phase + i]" or from.offset("i")
-    for at = 0, STAGE_PITCH - 1, key.vector do
+    for at = 0, host.stage_pitch - 1, key.vector do
       local piece = b:load(key.vector, { text.plus("line", at) }, {})
       b.target.store(b, text.plus("copy", at), piece, key.vector)
     end
     holes.body = b:take()
     holes.source, holes.stage = "stage", text.template("tile/stage.c", holes)
-    from = evenly_spaced(SOURCE, STAGE_PITCH)
+    from = evenly_spaced(SOURCE, host.stage_pitch)
   end
   holes.left, holes.destination = to.block, "block_dst + " .. to.tile
   if key.kind == "drained" then
