@@ -1,10 +1,14 @@
-"""A workload file's cases, and what NumPy says each should produce."""
+"""A workload file's cases, and what NumPy says each should produce.
+
+`case.py CASES.json` prints them as a manifest.
+"""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +20,7 @@ Array = NDArray[Any]
 
 # A contender runs once for each call. It returns its answer, unless that is in the shared output.
 Route = Callable[[], Any]
+Routes = Iterator[tuple[str, Route]]
 
 DTYPES = {"f32": np.float32, "f16": np.float16, "s8": np.int8, "u8": np.uint8}
 
@@ -103,6 +108,11 @@ def lua(value: Any) -> str:
     return json.dumps(value)
 
 
+def manifest_of(cases: list[Case]) -> str:
+    entries = ",\n".join(f"{case.name} = {case.manifest_entry()}" for case in cases)
+    return f"return {{\n{entries}\n}}\n"
+
+
 def read_suites(path: Path) -> dict[str, list[Case]]:
     suites = json.loads(path.read_text(encoding="utf-8-sig"))
     return {name: [Case(**case) for case in cases] for name, cases in suites.items()}
@@ -133,6 +143,12 @@ def as_permute(
     )
 
 
+def as_tile(shape: list[int], repeats: list[int]) -> tuple[list[int], list[int]]:
+    """Views of a tile's source and output, such that the first broadcasts to the second."""
+    spread = [n for pair in zip(repeats, shape, strict=True) for n in pair]
+    return [n for extent in shape for n in (1, extent)], spread
+
+
 def reference(op: str, x: Array, args: dict[str, Any]) -> Array:
     if op == "tile":
         return np.tile(x, args["repeats"])
@@ -158,3 +174,9 @@ def shape_after(op: str, shape: list[int], args: dict[str, Any]) -> list[int]:
     if op in ("reshape", "slice"):
         return list(reference(op, np.broadcast_to(np.uint8(0), shape), args).shape)
     return as_permute(op, tuple(shape), args)[2]
+
+
+if __name__ == "__main__":
+    print(
+        manifest_of([case for cases in read_suites(Path(sys.argv[1])).values() for case in cases])
+    )

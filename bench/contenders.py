@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import weft
-from case import Array, Case, Route, fill_with_noise, reference
+from case import Array, Case, Route, fill_with_noise, manifest_of, reference
 from native import Library
 
 # Python with exact and stock kernels, a C plan with stock ones, the generated header, and Python
@@ -32,8 +32,7 @@ class Wefts:
     def __init__(self, folder: Path, cases: list[Case], interfaces: list[str]) -> None:
         self.interfaces = interfaces
         manifest = folder / "cases.lua"
-        entries = ",\n".join(f"{case.name} = {case.manifest_entry()}" for case in cases)
-        manifest.write_text(f"return {{\n{entries}\n}}\n")
+        manifest.write_text(manifest_of(cases))
         if "exact" in interfaces:
             self.exact = second_module(manifest)
         if {"c", "header"} & set(interfaces):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import cv2
@@ -11,7 +10,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from case import Array, Case, Route, as_permute, reference
+import torch_peers
+from case import Array, Case, Route, Routes, as_permute, as_tile, reference
 from onnx import helper, numpy_helper
 
 cv2.setNumThreads(1)
@@ -26,7 +26,6 @@ CV_BORDERS = {
     "wrap": cv2.BORDER_WRAP,
     "transparent": cv2.BORDER_TRANSPARENT,
 }
-Routes = Iterator[tuple[str, Route]]
 
 
 def merged(view: list[int], perm: list[int]) -> tuple[list[int], list[int]]:
@@ -47,15 +46,15 @@ def is_dense(x: Array) -> bool:
     return x.flags.c_contiguous and min(x.strides, default=0) >= 0
 
 
-def copies(source: Array, target: Array) -> Routes:
+def numpy_copy(source: Array, target: Array) -> Routes:
     yield "numpy", lambda: np.copyto(target, source)
-    if min(source.strides, default=0) >= 0:
-        src, dst = torch.from_numpy(source), torch.from_numpy(target)
-        yield "torch", lambda: dst.copy_(src)
 
 
 def slice_routes(case: Case, x: Array, out: Array) -> Routes:
-    yield from copies(reference("slice", x, case.args), out)
+    window = reference("slice", x, case.args)
+    yield from numpy_copy(window, out)
+    if min(window.strides) >= 0:
+        yield from torch_peers.copy(torch.from_numpy(window), torch.from_numpy(out))
 
 
 def permute_routes(case: Case, x: Array, out: Array) -> Routes:
@@ -63,13 +62,9 @@ def permute_routes(case: Case, x: Array, out: Array) -> Routes:
     if is_dense(x):
         view, perm = merged(view, perm)
     src, dst = x.reshape(view), out.reshape([view[k] for k in perm])
-    yield from copies(src.transpose(perm), dst)
+    yield from numpy_copy(src.transpose(perm), dst)
     if not is_dense(x):
         return
-    if case.args.get("mode") == "crd" and case.args.get("layout", "nchw") == "nchw":
-        shuffle = torch.pixel_shuffle if case.op == "depth_to_space" else torch.pixel_unshuffle
-        tensor = torch.from_numpy(x)
-        yield "torch.pixel_shuffle", lambda: shuffle(tensor, case.args["block"])
     a, b = (
         src.view(f"u{x.itemsize}" if x.itemsize < 4 else x.dtype),
         dst.view(f"u{x.itemsize}" if x.itemsize < 4 else x.dtype),
@@ -87,10 +82,8 @@ def permute_routes(case: Case, x: Array, out: Array) -> Routes:
 
 def tile_routes(case: Case, x: Array, out: Array) -> Routes:
     repeats = case.args["repeats"]
-    spread = [n for pair in zip(repeats, x.shape, strict=True) for n in pair]
-    yield from copies(
-        x.reshape([n for extent in x.shape for n in (1, extent)]), out.reshape(spread)
-    )
+    view, spread = as_tile(case.shape, repeats)
+    yield from numpy_copy(x.reshape(view), out.reshape(spread))
     if repeats[-1] in (2, 3, 4) and x.shape[-1] == 1 and math.prod(repeats[:-1]) == 1:
         rows, pixels = [x.reshape(1, -1)] * repeats[-1], out.reshape(1, -1, repeats[-1])
         yield "cv.merge", lambda: cv2.merge(rows, pixels)
@@ -103,10 +96,6 @@ def pad_routes(case: Case, x: Array, out: Array) -> Routes:
     if min(x.strides) < 0:
         return
     axes = [k for k in range(x.ndim) if before[k] or after[k]] or [x.ndim - 1]
-    amounts = [n for k in range(x.ndim - 1, axes[0] - 1, -1) for n in (before[k], after[k])]
-    tensor = torch.from_numpy(x).reshape(1, -1, *x.shape[axes[0] :])
-    name = {"edge": "replicate", "wrap": "circular"}.get(mode, mode)
-    yield "torch", lambda: torch.nn.functional.pad(tensor, amounts, name, value or None)
     k = axes[0]
     if math.prod(x.shape[:k]) == 1 and axes[-1] <= k + 1 < x.ndim:
         a, b = x.reshape(*x.shape[k : k + 2], -1), out.reshape(*out.shape[k : k + 2], -1)
@@ -194,6 +183,8 @@ def routes(case: Case, x: Array, out: Array) -> Routes:
     special = {"tile": tile_routes, "pad": pad_routes, "slice": slice_routes}
     if case.op != "graph":
         yield from special.get(case.op, permute_routes)(case, x, out)
+    if case.op not in ("graph", "slice") and min(x.strides) >= 0:
+        yield from torch_peers.move_routes(case, torch.from_numpy(x), torch.from_numpy(out))
     if not is_dense(x) or case.args.get("mode") == "symmetric":
         return
     nodes, between = [], x
