@@ -2,7 +2,8 @@
 #include "schedule.h"
 
 enum {
-  STREAM_BYTES = 10 << 20, /* source and output together then overflow most last-level caches */
+  STREAM_BYTES = 20 << 20, /* of source and output together, which overflow most caches */
+  LONG_STREAM = 4 << 10,   /* a row so long has few lines that it shares with another */
   MEMCPY_BYTES = 16 << 10  /* from here libc's copy repays the call */
 };
 
@@ -57,7 +58,7 @@ bool weft_take_tile(weft_fit *fit, uint64_t key) {
 }
 
 bool weft_streams(const weft_fit *fit) {
-  return fit->vector && weft_knob(fit->toolbox->knobs.stream, fit->bytes >= STREAM_BYTES);
+  return fit->vector && weft_knob(fit->toolbox->knobs.stream, fit->touched >= STREAM_BYTES);
 }
 
 static int64_t piece_within(int64_t width, int64_t most) {
@@ -111,20 +112,23 @@ static weft_status fit_copy(weft_fit *fit) {
                            : width <= 2 * piece ? WEFT_COVER_TWO
                                                 : WEFT_COVER_LOOP;
   const bool fills = move->kind == WEFT_FILL;
+  const weft_tile_kind kind = fills ? WEFT_TILE_FILL : WEFT_TILE_COPY;
+  const bool long_stream = weft_streams_any_tile(fit) && width >= LONG_STREAM &&
+                           weft_take_tile(fit, WEFT_KEY(kind, 32, 1, WEFT_COVER_MEMCPY, 0));
   const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 64 &&
-                      width % 16 == 0 && strides_align(move, 0, 16);
-  const bool calls = !fills && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
+                      width % 16 == 0 && strides_align(move, 0, 16) && !long_stream;
+  const bool calls =
+      long_stream || (!fills && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128));
   const int64_t vector = fit->vector && piece >= 16 ? piece : 0;
-  const uint64_t key = calls ? WEFT_KEY(WEFT_TILE_COPY, 0, 1, WEFT_COVER_MEMCPY, 0)
-                             : WEFT_KEY(fills ? WEFT_TILE_FILL : WEFT_TILE_COPY, vector, piece,
-                                        stream ? WEFT_COVER_LOOP : cover, 0);
-  if (!weft_take_tile(fit, key)) return WEFT_NO_KERNEL;
+  const uint64_t key = calls ? WEFT_KEY(kind, 0, 1, WEFT_COVER_MEMCPY, 0)
+                             : WEFT_KEY(kind, vector, piece, stream ? WEFT_COVER_LOOP : cover, 0);
+  if (!long_stream && !weft_take_tile(fit, key)) return WEFT_NO_KERNEL;
   fit->used = used;
   fit->args.width = calls ? 1 : width;
-  fit->args.stream = stream;
+  fit->args.stream = stream || long_stream;
   fit->args.ahead = stream ? weft_knob(fit->toolbox->knobs.ahead, 1) : 0;
   if (calls) {
-    fit->args.inner = (weft_loop){width, 1, 1, 1};
+    fit->args.inner = (weft_loop){width, !fills, 1, 1};
     fit->loops = 1;
     fit->grain[1] = 4096;
   }

@@ -1,7 +1,13 @@
 /* Fits the tiles that exchange a run of the source with a run of the destination. */
 #include "runs.h"
 
-enum { MAX_PERIOD = 512, MAX_SIDE = 2048, LONG_ROW = 28 * LINE };
+enum {
+  MAX_PERIOD = 512,
+  MAX_SIDE = 2048,
+  SHORT_ROW = 4 * LINE,
+  LONG_ROW = 28 * LINE,
+  FEW_ROWS = 24
+};
 
 /* The shorter run grows first, as the two may want the same axis. */
 static void grow_both(runs *both, const weft_move *move, int64_t bytes) {
@@ -86,16 +92,23 @@ static bool streams_directly(const weft_fit *fit, const runs *both) {
          !weft_knob(fit->toolbox->knobs.stage, drains);
 }
 
-/* Beyond the cache, a stage is worth more than streaming where lines would be read four times, or
- * where the rows crowd the second level too. */
-static bool stage_beats_stream(const weft_fit *fit, const runs *both) {
-  return fit->toolbox->knobs.stream <= 0 && wants_stage(fit, both) &&
-         (fit->move->width <= 2 || both->dst.strides[0] % (8 * (int64_t)PAGE) == 0);
+/* Streaming needs destination rows that touch or hold whole lines, and more of them than the CPU
+ * would prefetch. A stage is worth more where crowded lines would be read four times, or where the
+ * rows crowd the second level too. */
+static bool wants_stream(const weft_fit *fit, const runs *both) {
+  const int64_t width = fit->move->width;
+  if (!weft_streams(fit)) return false;
+  if (fit->toolbox->knobs.stream > 0) return true;
+  const bool stages =
+      width <= 2 ? is_crowded(&both->dst) : both->dst.strides[0] % (8 * (int64_t)PAGE) == 0;
+  const int64_t row = both->dst.length * width;
+  return (row >= SHORT_ROW || both->src.strides[0] == row) && both->src.length > FEW_ROWS &&
+         !(stages && wants_stage(fit, both));
 }
 
 static bool choose_transpose(weft_fit *fit, const runs *both, int64_t least_bytes) {
   const int64_t knob = fit->toolbox->knobs.cols;
-  const bool wide = fit->vector == 64, large = weft_streams(fit) && !stage_beats_stream(fit, both);
+  const bool wide = fit->vector == 64, large = wants_stream(fit, both);
   if (large && streams_directly(fit, both) &&
       take_transpose(fit, both, (weft_tile_kind[]){WEFT_TILE_STREAM, 0}, LINE,
                      weft_knob(knob, wide ? 16 : 8))) {

@@ -1,7 +1,7 @@
 /* Fits the tiles that interleave a few rows into one run, or part one run into a few rows. */
 #include "runs.h"
 
-enum { MAX_ZIP = 32 };
+enum { MAX_ZIP = 32, MAX_STREAMED = 4, STREAMED_VECTOR = 32, STREAMED_ROW = 4 * LINE };
 
 /* Whether the rows fill a transposing tile, and would crowd the registers or the cache. */
 static bool transposes_better(const weft_fit *fit, const run *few, const run *along, bool joins) {
@@ -9,6 +9,15 @@ static bool transposes_better(const weft_fit *fit, const run *few, const run *al
   if (!fit->vector || bytes < side || along->length * fit->move->width < LINE) return false;
   return fit->toolbox->knobs.cols || (joins && few->length > rows_held(few)) ||
          (2 * few->length >= fit->vector && bytes % side == 0);
+}
+
+/* A streamed row must be long, or follow on from the last in whole registers, so that few lines
+ * also take ordinary stores. A deinterleave would leave several lines part written at once. */
+static bool interleave_streams(const weft_fit *fit, int64_t ways, int64_t row_bytes) {
+  if (!weft_streams_any_tile(fit) || fit->vector < STREAMED_VECTOR || ways > MAX_STREAMED)
+    return false;
+  return ways * row_bytes >= PAGE ||
+         (row_bytes >= STREAMED_ROW && row_bytes % STREAMED_VECTOR == 0);
 }
 
 /* A few rows against one long axis that steps over all of them on the other side. */
@@ -27,9 +36,11 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind, int64_t least_byt
     return WEFT_NO_KERNEL;
   }
   if (transposes_better(fit, few, along, joins)) return WEFT_NO_KERNEL;
+  const bool streams = joins && interleave_streams(fit, ways, along->length * width) &&
+                       weft_take_tile(fit, WEFT_KEY(kind, STREAMED_VECTOR, width, ways, 1));
   int64_t vector = fit->vector;
-  while (vector > along->length * width ||
-         !weft_take_tile(fit, WEFT_KEY(kind, vector, width, ways, 0))) {
+  while (!streams && (vector > along->length * width ||
+                      !weft_take_tile(fit, WEFT_KEY(kind, vector, width, ways, 0)))) {
     if ((vector /= 2) < weft_max(least_bytes, 16)) return WEFT_NO_KERNEL;
   }
   int64_t *rows = fit->table = malloc((size_t)ways * sizeof *rows);
@@ -38,6 +49,7 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind, int64_t least_byt
   *(joins ? &fit->args.src_rows : &fit->args.dst_rows) = rows;
   fit->args.inner =
       (weft_loop){along->length, joins ? width : ways * width, joins ? ways * width : width, 1};
+  fit->args.stream = streams;
   fit->grain[1] = 1024;
   /* A few long rows prefetch well wherever they are, so the joined side can run straight on. */
   if (ways <= 4 && ways * along->length * width >= 512) fit->order = joins ? 1 : 2;

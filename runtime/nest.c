@@ -55,5 +55,5 @@ void weft_run_schedule(const weft_schedule *schedule, WEFT_KERNEL_PARAMS) {
         run_loops(&c, 0, input, dst + to + pass->dst_offset);
     }
   }
-  if (schedule->passes && schedule->passes->args.stream) WEFT_FENCE();
+  if (schedule->streams) WEFT_FENCE();
 }

@@ -16,8 +16,8 @@ typedef struct builder {
   weft_schedule *schedule;
   weft_pass **tail;
   const weft_toolbox *toolbox;
-  int64_t bytes;
-  const weft_axis *cut; /* the axis that all of several passes have cut, or NULL */
+  int64_t bytes, touched; /* written, and with those read */
+  const weft_axis *cut;   /* the axis that all of several passes have cut, or NULL */
 } builder;
 
 /* The loops of one pass, outermost first, with the axes that they came from. */
@@ -28,11 +28,11 @@ typedef struct nest {
 } nest;
 
 static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *move,
-                             int64_t bytes) {
+                             int64_t touched) {
   const int64_t widest = weft_vector_bytes(b->toolbox->isa);
   *fit = (weft_fit){.move = move,
                     .toolbox = b->toolbox,
-                    .bytes = bytes,
+                    .touched = touched,
                     .grain = {1, 1},
                     .vector = weft_min(widest, weft_knob(b->toolbox->knobs.vector, widest))};
   return weft_fit_tile(fit);
@@ -118,6 +118,7 @@ static weft_status add_pass(builder *b, weft_fit *fit, nest *n, int cut, weft_re
   if (cut >= 0) pass->loops[cut].count = WEFT_ANY;
   pass->args.outer = pass->loops[pass->rank - 2];
   pass->args.inner = pass->loops[pass->rank - 1];
+  b->schedule->streams |= pass->args.stream != 0;
   *b->tail = pass;
   b->tail = &pass->next;
   if (!b->toolbox->family) return WEFT_OK;
@@ -199,7 +200,7 @@ static weft_status add_shared_pass(builder *b, weft_fit *fit, nest *n, weft_read
 static weft_status add_border(builder *b, weft_move *move, weft_reads reads) {
   weft_canonicalise(move);
   weft_fit fit;
-  WEFT_TRY(start_fit(&fit, b, move, 0));
+  WEFT_TRY(start_fit(&fit, b, move, move->kind == WEFT_FILL ? b->touched : 0));
   fit.src_offset += move->src_offset;
   fit.dst_offset += move->dst_offset;
   nest n;
@@ -338,13 +339,16 @@ weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
                                const weft_toolbox *toolbox) {
   *schedule = (weft_schedule){.indices = 1, .cut = {1, 0, 0, 1}, .grains = 1, .most = 1};
   if (move->width == 0) return WEFT_OK;
-  builder b = {schedule, &schedule->passes, toolbox, weft_bytes_written(move), NULL};
+  int64_t read = move->kind == WEFT_FILL ? 0 : move->width;
+  for (int k = 0; k < move->rank; k++) read *= move->axes[k].src ? move->axes[k].extent : 1;
+  const int64_t bytes = weft_bytes_written(move);
+  builder b = {schedule, &schedule->passes, toolbox, bytes, bytes + read, NULL};
   weft_fit fit;
-  WEFT_TRY(start_fit(&fit, &b, move, b.bytes));
+  WEFT_TRY(start_fit(&fit, &b, move, b.touched));
   weft_move bordered;
   if (repeats_as_borders(&bordered, &fit)) {
     free(fit.table);
-    WEFT_TRY(start_fit(&fit, &b, move = &bordered, b.bytes));
+    WEFT_TRY(start_fit(&fit, &b, move = &bordered, b.touched));
   }
   nest n;
   order_loops(&n, &fit);

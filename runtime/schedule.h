@@ -6,6 +6,8 @@
 
 #include "move.h"
 
+#include <weft/stream.h>
+
 /* Each kind has a template of its name. `vector` is a register's bytes, or 0 in portable C. */
 typedef enum weft_tile_kind {
   WEFT_TILE_COPY,    /* a: how each element is covered by pieces of `width` bytes */
@@ -13,7 +15,7 @@ typedef enum weft_tile_kind {
   WEFT_TILE_REPEAT,  /* one element, many times. a: as for copy */
   WEFT_TILE_SHUFFLE, /* any short block, by table. a: source windows for each of b vectors, or any
                         number */
-  WEFT_TILE_INTERLEAVE,   /* a rows into one */
+  WEFT_TILE_INTERLEAVE,   /* a rows into one. b: 1 if it streams */
   WEFT_TILE_DEINTERLEAVE, /* one row into a */
   WEFT_TILE_TRANSPOSE,    /* a source rows by b destination rows */
   WEFT_TILE_STREAM,       /* the same beyond the cache: it prefetches, and writes whole lines */
@@ -26,7 +28,7 @@ typedef enum weft_cover {
   WEFT_COVER_LOOP,
   WEFT_COVER_ONE,
   WEFT_COVER_TWO,   /* pieces that overlap */
-  WEFT_COVER_MEMCPY /* the inner loop counts bytes */
+  WEFT_COVER_MEMCPY /* the inner loop counts bytes; with a vector, they are streamed */
 } weft_cover;
 
 typedef enum weft_reads {
@@ -55,6 +57,7 @@ typedef struct weft_schedule {
   int64_t indices;
   weft_loop cut; /* its period is the grain */
   int64_t grains, most;
+  bool streams; /* whether any store bypasses the cache */
 } weft_schedule;
 
 /* Choices that a sweep can override. Each is the scheduler's own where it is 0. */
@@ -101,8 +104,8 @@ static inline int64_t weft_reach(int64_t vector) {
 typedef struct weft_fit {
   const weft_move *move;
   const weft_toolbox *toolbox;
-  int64_t vector; /* the widest on offer */
-  int64_t bytes;  /* that the whole problem writes */
+  int64_t vector;  /* the widest on offer */
+  int64_t touched; /* bytes that the whole problem reads and writes */
 
   uint64_t key;
   weft_tile_args args;
@@ -126,6 +129,11 @@ bool weft_take_tile(weft_fit *fit, uint64_t key);
 
 /* Whether the output is too large for the cache to be worth filling. */
 bool weft_streams(const weft_fit *fit);
+
+/* The same for tiles that gain nothing from it where the CPU streams by itself. */
+static inline bool weft_streams_any_tile(const weft_fit *fit) {
+  return fit->toolbox->isa != WEFT_ISA_NEON && weft_streams(fit);
+}
 
 static inline int64_t weft_knob(int64_t knob, int64_t fallback) {
   return knob ? weft_max(knob, 0) : fallback;

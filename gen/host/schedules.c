@@ -102,6 +102,7 @@ static void push_schedule(lua_State *L, const weft_schedule *schedule) {
   host_set_integer(L, "indices", schedule->indices);
   host_set_integer(L, "grains", schedule->grains);
   host_set_integer(L, "most", schedule->most);
+  host_set_integer(L, "streams", schedule->streams);
   push_loop(L, &schedule->cut);
   lua_setfield(L, -2, "cut");
   lua_newtable(L);

@@ -94,6 +94,18 @@ local function add_vector_tiles(add, vector, widest)
   add_transposes(add, vector, widest)
 end
 
+--- They wait on memory, so AVX-512 has none of its own.
+---@param add AddTile
+local function add_streams(add)
+  add("copy", 32, 1, MEMCPY)
+  add("fill", 32, 1, MEMCPY)
+  for _, width in ipairs({ 1, 2, 4, 8 }) do
+    for ways = 2, 4 do
+      add("interleave", 32, width, ways, 1)
+    end
+  end
+end
+
 ---@param target Target
 ---@return TileSpec[]
 function stock.tiles(target)
@@ -121,6 +133,7 @@ function stock.tiles(target)
     add_vector_tiles(add, target.vector, true)
   end
   if target.vector == 32 then
+    add_streams(add)
     add_vector_tiles(add, 16, false)
   end
   return specs

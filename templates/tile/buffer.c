@@ -1,2 +1,3 @@
-_Alignas(64) uint8_t stage[${cols} * WEFT_DRAIN_PITCH];
+/* Short rows then never straddle a page, which would make every store to them slow. */
+_Alignas(4096) uint8_t stage[${cols} * WEFT_DRAIN_PITCH];
 const int64_t pitch = (last_row + ${rows}) * width;

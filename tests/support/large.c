@@ -3,26 +3,36 @@
 
 #include <string.h>
 
+#define L WEFT_LIST
+
 problem large_problem(int i) {
-  static const struct {
-    weft_dtype dtype;
-    weft_list shape, perm;
-  } cases[LARGE_PROBLEMS] = {
-      {WEFT_U8, WEFT_LIST(3264, 3301), WEFT_LIST(1, 0)},
-      {WEFT_F16, WEFT_LIST(2, 1056, 2563), WEFT_LIST(0, 2, 1)},
-      {WEFT_F32, WEFT_LIST(1648, 1637), WEFT_LIST(1, 0)},
-      {WEFT_F32, WEFT_LIST(1637, 1649), WEFT_LIST(1, 0)}, /* each row has its own alignment */
-      {WEFT_F32, WEFT_LIST(48, 37, 35, 44), WEFT_LIST(3, 2, 1, 0)},
-      {WEFT_U8, WEFT_LIST(1901, 1879, 3), WEFT_LIST(1, 0, 2)},
-      {WEFT_F16, WEFT_LIST(53, 3, 33347), WEFT_LIST(2, 1, 0)}, /* short rows that touch */
-      {WEFT_S64, WEFT_LIST(24, 56003), WEFT_LIST(1, 0)},
-      {WEFT_S64, WEFT_LIST(203, 211, 32), WEFT_LIST(1, 0, 2)}, /* elements of whole lines */
-      {WEFT_S64, WEFT_LIST(101, 103, 131), WEFT_LIST(1, 0, 2)},
+  static const problem cases[LARGE_PROBLEMS] = {
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_U8, .shape = L(3264, 3301)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(0, 2, 1)}, {WEFT_F16, .shape = L(2, 1056, 2563)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(1648, 1637)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0)},
+       {WEFT_F32, .shape = L(1637, 1649)},
+       {0}}, /* each row has its own alignment */
+      {{WEFT_PERMUTE, .perm = L(3, 2, 1, 0)}, {WEFT_F32, .shape = L(48, 37, 35, 44)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_U8, .shape = L(1901, 1879, 3)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(2, 1, 0)},
+       {WEFT_F16, .shape = L(53, 3, 33347)},
+       {0}}, /* short rows that touch */
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_S64, .shape = L(24, 56003)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
+       {WEFT_S64, .shape = L(203, 211, 32)},
+       {0}}, /* elements of whole lines */
+      {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_S64, .shape = L(101, 103, 131)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
+       {WEFT_S64, .shape = L(23, 29, 2003)},
+       {0}}, /* elements of many lines */
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(3, 880007)}, {0}}, /* interleaves */
+      {{WEFT_PERMUTE, .perm = L(0, 2, 1)}, {WEFT_S64, .shape = L(10501, 2, 64)}, {0}},
+      {.op = {WEFT_PAD, .before = L(1, 601), .after = L(2, 1030), .value = 0x04030201},
+       .src = {WEFT_S64, .shape = L(900, 771)}},
   };
-  problem p = {.op = {WEFT_PERMUTE, .perm = cases[i].perm},
-               .src = {cases[i].dtype, .shape = cases[i].shape}};
-  p.dst = p.src;
-  for (int k = 0; k < p.op.perm.count; k++) p.dst.shape.at[k] = p.src.shape.at[p.op.perm.at[k]];
+  problem p = cases[i];
+  weft_output(&p.op, &p.src, &p.dst, NULL);
   return p;
 }
 

@@ -33,6 +33,7 @@ local exact = {}
 ---@field cut Loop
 ---@field grains integer
 ---@field most integer
+---@field streams integer 1 or 0
 
 --- A sum of terms, less those that are zero.
 ---@param base string
@@ -185,11 +186,10 @@ function exact.define(target, symbol, kernel, schedule)
     table.insert(calls[pass.reads ~= "nothing"], call)
   end
   local body = { "if (part) return;", table.concat(calls[true], "\n") }
-  local first = schedule.passes[1]
   if schedule.indices * schedule.grains > 1 or schedule.cut.count > 1 then
     body = { print_slabs(schedule, calls) }
   end
-  body[#body + 1] = first and first.args.stream ~= 0 and "WEFT_FENCE();" or nil
+  body[#body + 1] = schedule.streams ~= 0 and "WEFT_FENCE();" or nil
   local holes = {
     signature = kernel.signature,
     schedule = table.concat(exact.describe(schedule), "\n* "),

@@ -23,6 +23,7 @@ local HEADERS = {
   "runtime/include/weft/warp.h",
   "runtime/include/weft/cpu.h",
   "runtime/include/weft/kernel.h",
+  "runtime/include/weft/stream.h",
   "runtime/include/weft/stages.h",
   "runtime/base.h",
   "runtime/move.h",

@@ -74,14 +74,16 @@ end
 ---@return string
 function tile.name(key)
   local suffix = key.vector > 0 and "_v" .. key.vector or ""
-  if key.kind == "copy" and not COVERS[key.a] then
-    return "block_copy"
+  if (key.kind == "copy" or key.kind == "fill") and not COVERS[key.a] then
+    return (key.vector > 0 and "streamed_" or "block_") .. key.kind
   elseif key.kind == "copy" or key.kind == "fill" then
     return key.kind .. key.width .. COVERS[key.a] .. suffix
   elseif key.kind == "repeat" then
     return key.kind .. key.width .. COVERS[key.a] .. suffix
   elseif key.kind == "shuffle" then
     return key.kind .. key.a .. (key.b > 0 and "x" .. key.b or "") .. suffix
+  elseif key.kind == "interleave" and key.b > 0 then
+    return ("streamed_interleave%d_w%d%s"):format(key.a, key.width, suffix)
   end
   return ("%s%d%s_w%d%s"):format(
     key.kind,

@@ -73,7 +73,7 @@ end
 
 function tiles.copy(b, key, args)
   if key.a == MEMCPY then
-    return text.template("tile/memcpy.c", {})
+    return text.template(key.vector > 0 and "tile/streamed_copy.c" or "tile/memcpy.c", {})
   end
   local body = {}
   if key.a == TWO and key.width == 32 and args.width and b.target.vector == 64 then
@@ -104,6 +104,9 @@ function tiles.copy(b, key, args)
 end
 
 function tiles.fill(b, key, args)
+  if key.a == MEMCPY then
+    return text.template("tile/streamed_fill.c", {})
+  end
   local body = element(b, key, args, function(offset)
     if key.vector == 0 and key.width > 8 then
       b:statement(("memcpy(%s, (uint64_t[]){fill, fill}, 16);"):format(plus("d", offset)))
@@ -254,12 +257,27 @@ function tiles.interleave(b, key, args)
   local function joined(i)
     return plus(joins and "d" or "s", i * size)
   end
-  zip.build(b, key, joins and row or joined, joins and joined or row)
+  local from, to = joins and row or joined, joins and joined or row
   local step = size // key.width
   local few = key.a * ((args.inner or math.huge) / step) <= 12
+  ---@type Holes
+  local holes = { step = step, unroll = unrolling(args, few) }
+  if key.b > 0 then
+    local values = zip.network(b, key, from)
+    for _, value in ipairs(values) do
+      b:name(value)
+    end
+    holes.load = b:take()
+    for i, value in ipairs(values) do
+      b.target.stream_lanes(b, to(i - 1), value)
+    end
+    holes.stream = b:take()
+  end
+  zip.build(b, key, from, to)
+  holes.body = b:take()
   table.insert(
     locals,
-    text.template("tile/steps.c", { step = step, unroll = unrolling(args, few), body = b:take() })
+    text.template(key.b > 0 and "tile/streamed_interleave.c" or "tile/steps.c", holes)
   )
   return table.concat(locals, "\n")
 end

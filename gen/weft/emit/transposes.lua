@@ -128,12 +128,8 @@ function transposes.body(b, key, args)
   end
   holes.left, holes.destination = to.block, "block_dst + " .. to.tile
   if key.kind == "drained" then
-    for at = 0, 63, key.vector do
-      local piece = b:load(key.vector, { text.plus("copy + at", at) }, {})
-      b.target.stream(b, text.plus("row + at", at), piece)
-    end
     local offset = to.table and "dst_rows[left.phase + col + %s]" or to.offset("col + %s")
-    holes.body, holes.row, holes.next = b:take(), offset:format("i"), offset:format("next")
+    holes.row, holes.next = offset:format("i"), offset:format("next")
     holes.stage = text.template("tile/buffer.c", holes)
     holes.drain, holes.destination = text.template("tile/drain.c", holes), "stage + "
     to = by_stride(DESTINATION, "pitch")

@@ -103,6 +103,11 @@ function avx2.stream(b, address, value)
   b:statement(spell(value.size, "@_stream_si#((void *)(%s), %%s);"):format(address), value)
 end
 
+function avx2.stream_lanes(b, address, value)
+  avx2.stream(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value))
+  avx2.stream(b, address .. " + 16", b:op(16, "_mm256_extracti128_si256(%s, 1)", value))
+end
+
 function avx2.splat(b, size, scalar)
   local bits = 8 * scalar.size
   local suffix = bits == 64 and size < 64 and "x" or ""

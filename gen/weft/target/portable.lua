@@ -16,6 +16,8 @@ local text = require("weft.text")
 ---@field store fun(b: Builder, address: string, value: Value, count: integer)
 --- An aligned store that bypasses the cache.
 ---@field stream fun(b: Builder, address: string, value: Value)
+--- The same in lanes of 16 bytes, each aligned. Only x86 needs it.
+---@field stream_lanes fun(b: Builder, address: string, value: Value)
 ---@field splat fun(b: Builder, size: integer, scalar: Value): Value
 ---@field high_lane fun(b: Builder, value: Value): Value where a register has two lanes
 ---@field join fun(b: Builder, low: Value, high: Value): Value

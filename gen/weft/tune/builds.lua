@@ -82,7 +82,7 @@ local function prelude(site)
   if not site.compiled then
     site.compiled = 0
     local target = assert(knobs.cpu_target(site.target))
-    files.write(path, ("#include <weft/kernel.h>\n%s\n"):format(target.prelude))
+    files.write(path, ("#include <weft/stream.h>\n%s\n"):format(target.prelude))
     local command = compiler(site, "-x", "c-header", path, "-o", path .. ".gch")
     process.run_each({ command }, site.folder, PATIENCE)
   end

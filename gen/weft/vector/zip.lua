@@ -123,12 +123,12 @@ local function layouts_of(ways, width, size, reach)
   return layouts
 end
 
---- Loads `ways` registers, runs the network one way or the other, and stores them.
+--- Loads `ways` registers, and runs the network one way or the other.
 ---@param b Builder
 ---@param key TileKey
 ---@param source fun(i: integer): string the address of register `i`, from 0
----@param destination fun(i: integer): string
-function zip.build(b, key, source, destination)
+---@return Value[]
+function zip.network(b, key, source)
   local size = math.max(key.vector, key.width) -- portable C holds one element at a time
   local layouts = layouts_of(key.a, key.width, size, b.target.reach(size))
   local first, last, step = 1, #layouts, 1
@@ -145,8 +145,17 @@ function zip.build(b, key, source, destination)
       values[i] = b:gather(index, labels)
     end
   end
-  for i, value in ipairs(values) do
-    b.target.store(b, destination(i - 1), value, size)
+  return values
+end
+
+--- The same, and stores the result.
+---@param b Builder
+---@param key TileKey
+---@param source fun(i: integer): string
+---@param destination fun(i: integer): string
+function zip.build(b, key, source, destination)
+  for i, value in ipairs(zip.network(b, key, source)) do
+    b.target.store(b, destination(i - 1), value, value.size)
   end
 end
 

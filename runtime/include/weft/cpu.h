@@ -11,12 +11,13 @@
 
 #if defined(__x86_64__) && defined(__GNUC__)
 #define WEFT_X86 1
-/* A build that emulates the intrinsics defines all three of these first. */
+/* A build that emulates the intrinsics defines the first three of these itself. */
 #ifndef WEFT_AVX512
 #define WEFT_AVX2 __attribute__((target("avx2,fma,f16c")))
 #define WEFT_AVX512                                                                                \
   __attribute__((target("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")))
 #define WEFT_CPU_HAS(feature) __builtin_cpu_supports(feature)
+#define WEFT_X86_STREAMS 1
 #endif
 #elif defined(__aarch64__) && defined(__GNUC__) && !defined(__AARCH64EB__)
 #define WEFT_ARM 1

@@ -25,13 +25,6 @@
 #define WEFT_UNROLL(steps)
 #endif
 
-/* Orders stores that bypassed the cache before any that follow. */
-#ifdef WEFT_X86
-#define WEFT_FENCE() __builtin_ia32_sfence()
-#else
-#define WEFT_FENCE() ((void)0)
-#endif
-
 /* A table's entry for an instruction set, where this architecture has that set. */
 #define WEFT_IF_PORTABLE(entry) entry
 #ifdef WEFT_X86
@@ -242,17 +235,6 @@ static inline uint8_t *weft_row(const uint8_t *first, int64_t stride, int i) {
   first += (i & -4) * stride;
   WEFT_HIDE(first);
   return (uint8_t *)first + (i & 3) * stride;
-}
-
-/* Copies under 64 bytes, in two overlapping pieces. */
-static inline void weft_copy_few(uint8_t *dst, const uint8_t *src, int64_t count) {
-  WEFT_UNROLL(6)
-  for (int64_t piece = 32; piece; piece /= 2) {
-    if (count < piece) continue;
-    memcpy(dst, src, (size_t)piece);
-    memcpy(dst + count - piece, src + count - piece, (size_t)piece);
-    return;
-  }
 }
 
 /* The most source rows in a staged block and bytes in each, and the most bytes in a drained row. */
