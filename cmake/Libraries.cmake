@@ -1,4 +1,4 @@
-# How Weft's own libraries are named, and what they link.
+# How Weft's own libraries are named, what they embed, and what they link.
 
 # Gives `target` one name for add_subdirectory and find_package alike, and lists it for installing.
 function(weft_publish target name)
@@ -25,6 +25,20 @@ macro(weft_build_on_demand)
     set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL TRUE)
   endif()
 endmacro()
+
+# Builds `stem`.c, which holds each "name=path" of ARGN in an array of `type` that `header` declares.
+function(weft_embed stem header type)
+  list(JOIN ARGN "\n" listing)
+  list(TRANSFORM ARGN REPLACE "^[^=]+=(.*)" "\\1" OUTPUT_VARIABLE paths)
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Embed.cmake")
+  file(GENERATE OUTPUT ${stem}.txt CONTENT "${listing}\n")
+  add_custom_command(
+    OUTPUT ${stem}.c
+    COMMAND "${CMAKE_COMMAND}" -DFILES=${stem}.txt -DOUTPUT=${stem}.c -DHEADER=${header} -DTYPE=${type}
+            -P "${script}"
+    DEPENDS ${paths} "${CMAKE_CURRENT_BINARY_DIR}/${stem}.txt" "${script}"
+    VERBATIM)
+endfunction()
 
 if(WEFT_OPENMP)
   find_package(OpenMP COMPONENTS C)

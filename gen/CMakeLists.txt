@@ -17,16 +17,13 @@ if(NOT is_5_4 OR NOT WEFT_LUA_LIBRARY)
   message(FATAL_ERROR "The generator needs Lua 5.4. ${hint}")
 endif()
 
-set(paths "")
-set(listing "")
-
 # Everything that the command reads at run time goes inside it.
 file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      weft/*.lua host/trial.[ch] host/trial_*.c host/warp_reference.[ch] ../templates/*
      ../runtime/*.[ch] ../bindings/onnx/*.py)
+set(resources "")
 foreach(name IN LISTS names)
-  list(APPEND paths "${PROJECT_SOURCE_DIR}/${name}")
-  string(APPEND listing "${name}=${PROJECT_SOURCE_DIR}/${name}\n")
+  list(APPEND resources "${name}=${PROJECT_SOURCE_DIR}/${name}")
 endforeach()
 foreach(module argparse dkjson)
   find_file(WEFT_LUA_${module} ${module}.lua PATHS /usr/local /usr ${CMAKE_PREFIX_PATH}
@@ -34,16 +31,9 @@ foreach(module argparse dkjson)
   if(NOT WEFT_LUA_${module})
     message(FATAL_ERROR "The generator needs the Lua module ${module}. ${hint}")
   endif()
-  list(APPEND paths "${WEFT_LUA_${module}}")
-  string(APPEND listing "gen/${module}.lua=${WEFT_LUA_${module}}\n")
+  list(APPEND resources "gen/${module}.lua=${WEFT_LUA_${module}}")
 endforeach()
-file(GENERATE OUTPUT resources.txt CONTENT "${listing}")
-add_custom_command(
-  OUTPUT resources.c
-  COMMAND "${CMAKE_COMMAND}" -DFILES=resources.txt -DOUTPUT=resources.c -DHEADER=host.h -DTYPE=host_resource
-          -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
-  DEPENDS ${paths} "${CMAKE_CURRENT_BINARY_DIR}/resources.txt" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
-  VERBATIM)
+weft_embed(resources host.h host_resource ${resources})
 
 file(GLOB sources CONFIGURE_DEPENDS host/*.c)
 add_executable(weft_generator ${sources} resources.c)

@@ -4,18 +4,8 @@ weft_build_on_demand()
 find_package(Threads REQUIRED)
 
 file(GLOB texts CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/templates/gpu/*.cl")
-set(listing "")
-foreach(path IN LISTS texts)
-  cmake_path(GET path STEM name)
-  string(APPEND listing "${name}=${path}\n")
-endforeach()
-file(GENERATE OUTPUT texts.txt CONTENT "${listing}")
-add_custom_command(
-  OUTPUT texts.c
-  COMMAND "${CMAKE_COMMAND}" -DFILES=texts.txt -DOUTPUT=texts.c -DHEADER=device.h -DTYPE=weft_cl_text
-          -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
-  DEPENDS ${texts} "${CMAKE_CURRENT_BINARY_DIR}/texts.txt" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
-  VERBATIM)
+list(TRANSFORM texts REPLACE "^.*/([^/]+)\\.cl$" "\\1=\\0")
+weft_embed(texts device.h weft_cl_text ${texts})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ../gpu/*.c)
 add_library(weft_opencl_core OBJECT ${sources} texts.c)
