@@ -6,7 +6,7 @@ if(NOT WEFT_ONNXRUNTIME_INCLUDE)
                       "Set WEFT_ONNXRUNTIME_INCLUDE to its folder.")
 endif()
 find_package(Threads REQUIRED)
-include(../onnx/adapter/adapter.cmake)
+include(../adapter/adapter.cmake)
 
 add_library(weft_onnxruntime MODULE chain.c operator.c plans.c)
 target_compile_definitions(weft_onnxruntime PRIVATE _POSIX_C_SOURCE=200809L)

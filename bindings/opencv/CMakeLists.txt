@@ -2,7 +2,7 @@ enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(OpenCV 5 REQUIRED COMPONENTS core dnn)
-include(../onnx/adapter/adapter.cmake)
+include(../adapter/adapter.cmake)
 
 add_library(weft_opencv SHARED layers.cpp moves.cpp)
 weft_publish(weft_opencv opencv)
