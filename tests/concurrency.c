@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <weft/graph.h>
 
 #define REQUIRE(condition)                                                                         \
@@ -83,8 +82,11 @@ static void *work(void *part) {
 }
 
 int main(void) {
-  char recording[] = "recording-XXXXXX";
-  REQUIRE(close(mkstemp(recording)) == 0 && setenv("WEFT_RECORD", recording, 1) == 0);
+  FILE *recording = tmpfile(); /* it has no name, so a failure leaves nothing behind */
+  REQUIRE(recording);
+  char path[32];
+  snprintf(path, sizeof path, "/dev/fd/%d", fileno(recording));
+  REQUIRE(setenv("WEFT_RECORD", path, 1) == 0);
   shared.graph = make_graph();
   fill_random(&(rng){1}, shared.frame, BYTES);
   REQUIRE(!weft_graph_run(shared.graph, (const void *[]){shared.frame}, (void *[]){shared.alone},
@@ -99,5 +101,6 @@ int main(void) {
   for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
   REQUIRE(is_right(shared.by_parts));
   weft_graph_free(shared.graph);
-  return remove(recording);
+  REQUIRE(fgetc(recording) != EOF);
+  return fclose(recording);
 }
