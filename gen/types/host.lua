@@ -1,7 +1,6 @@
 ---@meta weft.host
 --- What gen/host/ gives Lua. A function that can fail returns nil and a message.
 
---- A canonical move. Offsets and ranges are in bytes.
 ---@alias Image {dtype: string, layout: string, height: integer, width: integer, channels: integer}
 
 --- A weft_warp, with the arguments that a manifest gives it.
@@ -22,6 +21,7 @@
 ---@field value? number[]
 ---@field window? integer[]
 
+--- A canonical move. Offsets and ranges are in bytes.
 ---@class Problem
 ---@field warp? Warp a warp has this, and no offsets or ranges
 ---@field signature string

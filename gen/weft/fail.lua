@@ -1,4 +1,6 @@
 --- Errors that are the user's to fix. They print as one message, with no traceback.
+local text = require("weft.text")
+
 local fail = {}
 
 --- Raises a formatted message.
@@ -19,6 +21,13 @@ function fail.unless(where, value, message)
     fail.with("%s: %s", where, message)
   end
   return value
+end
+
+--- Tells the user of something that does not stop the command.
+---@param format string
+---@param ... any
+function fail.note(format, ...)
+  io.stderr:write("weft: ", text.printable(format:format(...)), "\n")
 end
 
 --- The candidate that `word` is most likely a slip for, as a question to append to a message.

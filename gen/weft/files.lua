@@ -92,6 +92,14 @@ function files.replace(folder, contents)
   end
 end
 
+--- As `replace`, for one file.
+---@param path string
+---@param content string
+function files.replace_one(path, content)
+  local folder, name = files.split(path)
+  files.replace(folder, { [name] = content })
+end
+
 --- Refuses an output that is a folder, a device or one of the inputs.
 ---@param path string
 ---@param inputs? string[]

@@ -91,9 +91,9 @@ end
 
 --- Refuses a C name that the runtime's headers or an earlier entry already use.
 ---@param where string
----@param symbols table<string, boolean>
+---@param symbols table<string, any>
 ---@param symbol string
-local function check_unused(where, symbols, symbol)
+function library.check_unused(where, symbols, symbol)
   if symbols[symbol] then
     fail.with(
       "%s: the name %s is one that Weft uses; rename the entry or the library",
@@ -130,13 +130,13 @@ function library.of(name, entries, derived)
     name = name .. "_kernels"
     lib.name = name
   end
-  check_unused("library " .. name, symbols, "weft_" .. name)
+  library.check_unused("library " .. name, symbols, "weft_" .. name)
   for i, entry in ipairs(entries) do
     local spec = entry.spec
     if seen[entry.name] then
       fail.with("%s: entry %s is also at %s", spec.where, entry.name, seen[entry.name])
     end
-    check_unused(spec.where, symbols, ("weft_%s_%s"):format(name, entry.name))
+    library.check_unused(spec.where, symbols, ("weft_%s_%s"):format(name, entry.name))
     seen[entry.name] = spec.where
     local fn = { name = entry.name, spec = spec, kernels = {} }
     lib.functions[i] = fn

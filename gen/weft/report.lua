@@ -156,8 +156,7 @@ function report.write(options, about, results)
     print(json.encode(results, { indent = true, keyorder = KEY_ORDER }))
   end
   if options.report then
-    local folder, name = files.split(options.report)
-    files.replace(folder, { [name] = page.of(about, results, report.mean_memcpys(results)) })
+    files.replace_one(options.report, page.of(about, results, report.mean_memcpys(results)))
   end
 end
 

@@ -33,6 +33,14 @@ function text.template(name, holes)
   return text.fill(assert(host.resources["templates/" .. name], name), holes)
 end
 
+--- Fills the template of a whole file, and closes the gaps that its empty holes leave.
+---@param name string
+---@param holes Holes
+---@return string
+function text.file(name, holes)
+  return (text.template(name, holes):gsub("\n\n\n+", "\n\n"):gsub("\n*$", "\n", 1))
+end
+
 --- A C string literal that is also safe inside a comment.
 ---@param value string
 ---@return string

@@ -8,7 +8,6 @@ local opencl = require("weft.gpu.opencl")
 local sources = require("weft.emit.sources")
 local standalone = require("weft.emit.standalone")
 local targets = require("weft.target.all")
-local text = require("weft.text")
 
 local generate = {}
 
@@ -45,7 +44,7 @@ function generate.gen(options)
       local contents, notes = GPU_SOURCES[name](lib)
       table.insert(sets, contents)
       for _, note in ipairs(notes) do
-        io.stderr:write(text.printable(("weft: %s: %s"):format(name, note)), "\n")
+        fail.note("%s: %s", name, note)
       end
     else
       table.insert(isas, name)

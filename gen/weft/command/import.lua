@@ -72,8 +72,7 @@ local function write_all(contents)
     places[place] = true
   end
   for path, content in pairs(contents) do
-    local folder, name = files.split(path)
-    files.replace(folder, { [name] = content })
+    files.replace_one(path, content)
   end
 end
 

@@ -169,11 +169,11 @@ local function record(result, swept, failure)
     result.candidates = swept.candidates
   end
   if failure then
-    progress.note("%s: %s", result.name, failure)
+    fail.note("%s: %s", result.name, failure)
   end
   for _, candidate in ipairs(result.candidates or {}) do
     if candidate.failure then
-      progress.note("%s: skipped %s: %s", result.name, candidate.knobs, candidate.failure)
+      fail.note("%s: skipped %s: %s", result.name, candidate.knobs, candidate.failure)
     end
   end
 end

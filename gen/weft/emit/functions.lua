@@ -21,12 +21,6 @@ local function tensor_text(dtype, shape, strides)
   return ("%s [%s]%s"):format(dtype, table.concat(shape, ", "), layout)
 end
 
----@param number integer
----@return string
-function functions.literal(number)
-  return number == math.mininteger and "INT64_MIN" or tostring(number)
-end
-
 ---@param kernel Kernel
 ---@param problem Problem
 ---@param src string
@@ -221,7 +215,7 @@ end
 local function list(items)
   local literals = {}
   for i, item in ipairs(items) do
-    literals[i] = type(item) == "string" and item or functions.literal(item --[[@as integer]])
+    literals[i] = item == math.mininteger and "INT64_MIN" or item
   end
   return ("{%d, {%s}}"):format(#items, #items > 0 and table.concat(literals, ", ") or 0)
 end

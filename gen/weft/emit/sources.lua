@@ -41,6 +41,17 @@ function sources.kernel(kernel, target)
     .. stages.define(target, symbol .. "_stages")
 end
 
+--- A kernel's signature, as the array that the runtime compares.
+---@param kernel Kernel
+---@return string
+function sources.pattern(kernel)
+  local numbers = {}
+  for i, number in ipairs(kernel.numbers) do
+    numbers[i] = number == math.mininteger and "WEFT_ANY" or number
+  end
+  return #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", ")) or "NULL"
+end
+
 --- The columns of a kernel's row in the table. One that it does not fill has no suffix.
 ---@param kernel Kernel
 ---@return {type: string, prefix: string, suffix: string?}[]
@@ -63,10 +74,7 @@ end
 ---@param declarations string[] gets those of the symbols in the row
 ---@return string
 local function table_row(kernel, chosen, declarations)
-  local numbers, cells = {}, {}
-  for i, number in ipairs(kernel.numbers) do
-    numbers[i] = number == math.mininteger and "WEFT_ANY" or number
-  end
+  local cells = {}
   for i, column in ipairs(columns_of(kernel)) do
     local by_isa, symbols = { "NULL" }, {}
     for _, target in ipairs(column.suffix and targets or {}) do
@@ -81,12 +89,10 @@ local function table_row(kernel, chosen, declarations)
       and ("%s %s;"):format(column.type, table.concat(symbols, ", "))
     cells[i] = "{" .. table.concat(by_isa, ", ") .. "}"
   end
-  local signature = #numbers > 0 and ("(const int64_t[]){%s}"):format(table.concat(numbers, ", "))
-    or "NULL"
   return ('{"%s", %s, %d,\n %s},'):format(
     kernel.name,
-    signature,
-    #numbers,
+    sources.pattern(kernel),
+    #kernel.numbers,
     table.concat(cells, ",\n ")
   )
 end
@@ -150,8 +156,7 @@ function sources.of(lib, chosen)
   local holes = { version = host.version, abi = host.abi, library = lib.name }
   local contents = {}
   local function add(suffix, template)
-    contents[lib.name .. suffix] =
-      text.template(template, holes):gsub("\n\n\n+", "\n\n"):gsub("\n*$", "\n", 1)
+    contents[lib.name .. suffix] = text.file(template, holes)
   end
   for _, target in ipairs(targets) do
     local parts, warps = {}, false

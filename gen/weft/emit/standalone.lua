@@ -3,6 +3,7 @@ local excerpt = require("weft.emit.standalone_excerpt")
 local fail = require("weft.fail")
 local functions = require("weft.emit.functions")
 local host = require("weft.host")
+local library = require("weft.library")
 local sources = require("weft.emit.sources")
 local stages = require("weft.emit.stages")
 local targets = require("weft.target.all")
@@ -109,13 +110,9 @@ local function print_target(target, moves, warps)
   parts[#parts + 1] = #moves > 0 and text.template("standalone/moves.c", { rows = exact }) or nil
   parts[#parts + 1] = #warps > 0 and stages.prelude(target):gsub("#include <weft/.-\n", "") or nil
   for i, kernel in ipairs(warps) do
-    local numbers = {}
-    for k, number in ipairs(kernel.numbers) do
-      numbers[k] = number == math.mininteger and "WEFT_ANY" or number
-    end
-    patterns[i] = ("{.pattern = (const int64_t[]){%s}, .length = %d,\n .stages = {&%s}},"):format(
-      table.concat(numbers, ", "),
-      #numbers,
+    patterns[i] = ("{.pattern = %s, .length = %d,\n .stages = {&%s}},"):format(
+      sources.pattern(kernel),
+      #kernel.numbers,
       define(kernel, "const weft_warp_stages", "_stages")
     )
   end
@@ -159,14 +156,7 @@ end
 local function check_names(lib, runtime)
   local used = excerpt.index(runtime)
   for _, fn in ipairs(lib.functions) do
-    local symbol = ("weft_%s_%s"):format(lib.name, fn.name)
-    if used[symbol] then
-      fail.with(
-        "%s: the name %s is one that Weft uses; rename the entry or the library",
-        fn.spec.where,
-        symbol
-      )
-    end
+    library.check_unused(fn.spec.where, used, ("weft_%s_%s"):format(lib.name, fn.name))
   end
 end
 
@@ -195,10 +185,7 @@ function standalone.of(lib, names)
   holes.runtime = excerpt.needed(runtime, holes.kernels .. holes.functions, taken)
   local contents = {}
   for _, suffix in ipairs({ ".c", ".h" }) do
-    contents[lib.name .. suffix] = text
-      .template("standalone/library" .. suffix, holes)
-      :gsub("\n\n\n+", "\n\n")
-      :gsub("\n*$", "\n", 1)
+    contents[lib.name .. suffix] = text.file("standalone/library" .. suffix, holes)
   end
   return contents
 end

@@ -6,7 +6,6 @@ local host = require("weft.host")
 local library = require("weft.library")
 local manifest = require("weft.input.manifest")
 local model = require("weft.input.model")
-local text = require("weft.text")
 
 local load = {}
 
@@ -49,6 +48,14 @@ local function read_recording(path, source, seen)
   return entries
 end
 
+--- A file's name, less its folder and extension, as a C identifier.
+---@param path string
+---@return string
+local function identifier(path)
+  local _, name = files.split(path)
+  return (name:gsub("%.[^.]*$", ""):gsub("[^%w_]+", "_"):gsub("^%d", "_%0"):gsub("^$", "_"))
+end
+
 --- Each pin goes to the models that have that input. With one model, an unknown name is an error.
 ---@param path string
 ---@param options InputOptions
@@ -59,21 +66,13 @@ local function read_model(path, options, several)
   arguments[#arguments + 1] = several and "--shared" or nil
   local imported = model.import(path, arguments)
   for _, line in ipairs(imported.advice) do
-    io.stderr:write(text.printable(("weft: %s: %s"):format(path, line)), "\n")
+    fail.note("%s: %s", path, line)
   end
   local entries = manifest.read(path, imported.manifest)
   for _, entry in ipairs(several and entries or {}) do
-    entry.name = load.identifier(path) .. "_" .. entry.name
+    entry.name = identifier(path) .. "_" .. entry.name
   end
   return entries
-end
-
---- A file's name, less its folder and extension, as a C identifier.
----@param path string
----@return string
-function load.identifier(path)
-  local _, name = files.split(path)
-  return (name:gsub("%.[^.]*$", ""):gsub("[^%w_]+", "_"):gsub("^%d", "_%0"):gsub("^$", "_"))
 end
 
 ---@param path string
@@ -85,7 +84,7 @@ end
 ---@param options InputOptions
 ---@return Library
 function load.library(options)
-  local name = options.name or load.identifier(options.inputs[1])
+  local name = options.name or identifier(options.inputs[1])
   fail.unless("--name", name:find("^[%a_][%w_]*$"), name .. " is not a C identifier")
   local models, entries, recorded = 0, {}, {}
   for _, path in ipairs(options.inputs) do

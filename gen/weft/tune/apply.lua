@@ -4,7 +4,6 @@ local fail = require("weft.fail")
 local file = require("weft.tune.file")
 local host = require("weft.host")
 local knobs = require("weft.tune.knobs")
-local progress = require("weft.tune.progress")
 local text = require("weft.text")
 
 local apply = {}
@@ -197,14 +196,10 @@ function apply.to(lib, options)
     unused = unused + apply_place(lib, place, entries, faults)
   end
   for _, fault in ipairs(faults) do
-    progress.note("%s: %s", path, fault)
+    fail.note("%s: %s", path, fault)
   end
   if unused > 0 then
-    progress.note(
-      "%s: skipped %d of its entries, whose kernels are not in this library",
-      path,
-      unused
-    )
+    fail.note("%s: skipped %d of its entries, whose kernels are not in this library", path, unused)
   end
   if options.strict_tuning and #faults > 0 then
     fail.with("--strict-tuning: %s has stale or missing entries; run weft tune again", path)

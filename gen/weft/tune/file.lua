@@ -153,8 +153,7 @@ end
 function file.update(path, change)
   path = host.real_path(path) or path
   files.check_replaceable(path)
-  local folder, name = files.split(path)
-  files.make_folders(folder)
+  files.make_folders((files.split(path)))
   local unlock = fail.unless("cannot write " .. path, host.lock(path .. ".lock"))
   local _ <close> = setmetatable({}, { __close = unlock })
   local tuning = file.read(path, true)
@@ -164,7 +163,7 @@ function file.update(path, change)
   if #content > MOST_BYTES then
     fail.with("cannot write %s: it would be over the limit of 16 MiB", path)
   end
-  files.replace(folder, { [name] = content })
+  files.replace_one(path, content)
 end
 
 return file

@@ -1,4 +1,4 @@
---- What tuning writes to standard error: notes, and on a terminal a progress bar.
+--- A sweep's progress bar, where standard error is a terminal.
 local host = require("weft.host")
 local text = require("weft.text")
 
@@ -21,12 +21,6 @@ function progress.show(fraction, caption)
     local line = ("[%s%s] %s"):format(("#"):rep(filled), ("."):rep(BAR - filled), caption)
     io.stderr:write("\r", text.printable(line):sub(1, width - 1), "\27[K")
   end
-end
-
----@param format string
----@param ... any
-function progress.note(format, ...)
-  io.stderr:write("weft: ", text.printable(format:format(...)), "\n")
 end
 
 return progress
