@@ -17,15 +17,22 @@ static void await_signal(int signal_number) {
   sigprocmask(SIG_BLOCK, &awaited, NULL);
 }
 
+static int restore_signals(lua_State *L) {
+  sigprocmask(SIG_SETMASK, lua_touserdata(L, lua_upvalueindex(1)), NULL);
+  return 0;
+}
+
 /* One that the caller ignores, as nohup does, stays ignored. */
-static int defer_interrupts(lua_State *L WEFT_UNUSED) {
+static int defer_interrupts(lua_State *L) {
   static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+  sigprocmask(SIG_BLOCK, NULL, lua_newuserdatauv(L, sizeof(sigset_t), 0));
+  lua_pushcclosure(L, restore_signals, 1);
   for (int i = 0; i < WEFT_COUNT(interrupts); i++) {
     struct sigaction action;
     if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
       await_signal(interrupts[i]);
   }
-  return 0;
+  return 1;
 }
 
 static int spawn(lua_State *L) {

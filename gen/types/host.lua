@@ -211,7 +211,8 @@ function host.wait() end
 ---@param pid integer
 function host.stop(pid) end
 
---- From now on, an interrupt fails the next `wait`, so that the command can tidy up.
+--- Until `resume`, an interrupt is held back or fails a `wait`, so that the command can tidy up.
+---@return fun() resume
 function host.defer_interrupts() end
 
 --- Seconds, on a steady clock.

@@ -20,16 +20,21 @@ function compile.command(...)
   return table.move({ ... }, 1, select("#", ...), #words + 1, words)
 end
 
+--- Hands the shared object to `take`, after which it is gone from where it was built.
+---@generic T
 ---@param lib Library
 ---@param chosen table<string, boolean> target names
----@param folder string scratch space
----@return string path
-function compile.library(lib, chosen, folder)
+---@param parent? string the folder to build in, if not the temporary one
+---@param take fun(path: string): T?, string?
+---@return T?, string?
+function compile.library(lib, chosen, parent, take)
+  local contents = sources.of(lib, chosen)
+  contents[lib.name .. "_planned.c"] = nil
+  local scratch <close> = files.scratch(parent)
+  local folder = scratch.path
   -- Apart from the library's own header, which could hide one of libc's, such as features.h.
   local include = folder .. "/include"
   files.unpack("runtime/include/", include)
-  local contents = sources.of(lib, chosen)
-  contents[lib.name .. "_planned.c"] = nil
   local commands, objects = {}, {}
   for _, name in ipairs(text.sorted_keys(contents)) do
     local path = folder .. "/" .. name
@@ -45,7 +50,7 @@ function compile.library(lib, chosen, folder)
   process.run_all(commands, folder)
   local output = folder .. "/library.so"
   process.run_all({ compile.command("-shared", "-o", output, table.unpack(objects)) }, folder)
-  return output
+  return take(output)
 end
 
 return compile

@@ -55,16 +55,19 @@ function files.write(path, content, shown)
   fail.unless(where, file:close())
 end
 
---- A new folder that goes, with all in it, when its `<close>` variable does.
+--- A new folder that goes, with all in it, when its `<close>` variable does. Interrupts wait for
+--- that, so hold one only briefly or while other programs run.
 ---@param parent? string
 ---@return {path: string}
 function files.scratch(parent)
   parent = parent or os.getenv("TMPDIR") or "/tmp"
+  local resume = host.defer_interrupts()
   local path =
     fail.unless("cannot write in " .. parent, host.make_temporary_folder(parent .. "/.weft"))
   return setmetatable({ path = path }, {
     __close = function()
       host.remove_tree(path)
+      resume()
     end,
   })
 end

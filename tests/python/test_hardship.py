@@ -50,6 +50,17 @@ def test_a_full_disk_leaves_earlier_output_whole(verb, manifest):
     assert contents(out) == before
 
 
+@pytest.mark.parametrize("words", [["build", "k.lua", "-o", "k.so"], ["check", "k.lua"]])
+@pytest.mark.parametrize("name", ["INT", "TERM"])
+def test_an_interrupt_leaves_no_scratch_folder(words, name, manifest, tmp_path):
+    compiler = write(tmp_path / "cc", f"#!/bin/sh\nkill -s {name} $PPID\nexec sleep 99\n")
+    compiler.chmod(0o755)
+    env = os.environ | {"CC": str(compiler), "TMPDIR": str(manifest.parent)}
+    ended = subprocess.run(["weft", *words], cwd=manifest.parent, env=env, check=False)
+    assert ended.returncode != 0
+    assert list(manifest.parent.iterdir()) == [manifest]
+
+
 def test_a_report_that_cannot_be_written_is_an_error(manifest):
     script = 'weft explain "$0" >/dev/full'
     assert "cannot write to standard output" in run("sh", "-c", script, manifest, status=1)

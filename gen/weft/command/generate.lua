@@ -65,9 +65,9 @@ function generate.build(options)
   local lib = load.library(options)
   local folder = files.split(options.output)
   files.make_folders(folder)
-  local scratch <close> = files.scratch(folder)
-  local built = compile.library(lib, generate.chosen(options.target), scratch.path)
-  fail.unless("cannot write " .. options.output, os.rename(built, options.output))
+  compile.library(lib, generate.chosen(options.target), folder, function(built)
+    return fail.unless("cannot write " .. options.output, os.rename(built, options.output))
+  end)
 end
 
 ---@param options GenerateOptions

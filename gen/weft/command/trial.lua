@@ -3,7 +3,6 @@ local apply = require("weft.tune.apply")
 local compile = require("weft.compile")
 local devices = require("weft.command.devices")
 local fail = require("weft.fail")
-local files = require("weft.files")
 local generate = require("weft.command.generate")
 local host = require("weft.host")
 local load = require("weft.input.load")
@@ -57,11 +56,10 @@ end
 ---@param show fun(result: Result)
 ---@return Result[] results, integer wrong
 local function try_all(lib, device, isas, seconds, show)
-  local scratch <close> = files.scratch()
   local loaded = device and device.handle
     or fail.unless(
       "cannot load the kernels",
-      host.load_library(compile.library(lib, generate.chosen(isas), scratch.path))
+      compile.library(lib, generate.chosen(isas), nil, host.load_library)
     )
   local results, wrong = {}, 0
   for _, kernel in ipairs(lib.kernels) do
