@@ -61,9 +61,11 @@ def test_several_models_share_pins(tmp_path: Path) -> None:
     other = model(graph([node("Transpose", "z", "c")], {"z": ["n", 7]}, "c"))
     onnx.save(PAIR, tmp_path / "pair.onnx")
     onnx.save(other, tmp_path / "other.onnx")
-    report = command("explain", tmp_path / "pair.onnx", tmp_path / "other.onnx", "--shape=z=2x7")
+    both = "explain", tmp_path / "pair.onnx", tmp_path / "other.onnx"
+    report = command(*both, "--shape=z=2x7")
     assert "other_permute_f32_2x7" in report
     assert "pair_permute_f32_Nx3" in report
+    assert "--shape w: none of the models has" in command(*both, "--shape=w=2x7", status=1)
 
 
 @pytest.mark.parametrize(

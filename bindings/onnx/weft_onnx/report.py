@@ -48,6 +48,7 @@ def import_model(
     stock = sum(refusal.pinnable for refusal in refusals.values())
     return {
         "manifest": manifest.write(entries),
+        "unused_pins": sorted(pins.keys() - {value.name for value in inputs.values()}),
         "nodes": [
             {"name": node.name, "op": node.op} | fate(node, runs)
             for node, runs in nodes

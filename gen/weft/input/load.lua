@@ -56,15 +56,20 @@ local function identifier(path)
   return (name:gsub("%.[^.]*$", ""):gsub("[^%w_]+", "_"):gsub("^%d", "_%0"):gsub("^$", "_"))
 end
 
---- Each pin goes to the models that have that input. With one model, an unknown name is an error.
+--- Each pin goes to the models that have that input, and one that none has is an error.
 ---@param path string
 ---@param options InputOptions
----@param several boolean
+---@param models integer among the inputs
+---@param misses table<string, integer> for each pin, how many models have lacked its input
 ---@return Entry[]
-local function read_model(path, options, several)
-  local arguments = table.move(options.shape, 1, #options.shape, 1, {})
+local function read_model(path, options, models, misses)
+  local several, arguments = models > 1, table.move(options.shape, 1, #options.shape, 1, {})
   arguments[#arguments + 1] = several and "--shared" or nil
   local imported = model.import(path, arguments)
+  for _, name in ipairs(imported.unused_pins) do
+    misses[name] = (misses[name] or 0) + 1
+    fail.unless("--shape " .. name, misses[name] < models, "none of the models has this input")
+  end
   for _, line in ipairs(imported.advice) do
     fail.note("%s: %s", path, line)
   end
@@ -86,7 +91,7 @@ end
 function load.library(options)
   local name = options.name or identifier(options.inputs[1])
   fail.unless("--name", name:find("^[%a_][%w_]*$"), name .. " is not a C identifier")
-  local models, entries, recorded = 0, {}, {}
+  local models, entries, recorded, misses = 0, {}, {}, {}
   for _, path in ipairs(options.inputs) do
     models = models + (is_model(path) and 1 or 0)
   end
@@ -98,7 +103,7 @@ function load.library(options)
   for _, path in ipairs(options.inputs) do
     local more
     if is_model(path) then
-      more = read_model(path, options, models > 1)
+      more = read_model(path, options, models, misses)
     else
       local source = files.read_text(path)
       local uncommented = ("\n" .. source):gsub("\n[ \t]*#[^\n]*", "")

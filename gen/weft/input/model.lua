@@ -19,6 +19,7 @@ local model = {}
 ---@field manifest string
 ---@field nodes ImportedNode[]
 ---@field advice string[]
+---@field unused_pins string[] the names among the pins that are not its inputs
 ---@field rewritten? string the model with custom nodes, if that was asked for
 ---@field changes? string[] what became of each chain in it, and then a summary
 ---@field error? string
