@@ -1,6 +1,8 @@
 /* The operators with one input and one output. Each runs on an array, or adds to a graph. */
 #include "module.h"
 
+#include <math.h>
+
 #define OPTIONS "out", "threads", "device", NULL
 #define OPTIONS_DOC ", *, out=None, threads=1, device='cpu')\n--\n\n"
 enum { OUT, THREADS, DEVICE, OPTION_COUNT };
@@ -76,13 +78,14 @@ static bool store_swapped(PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
 /* NumPy stores the values that a double or the runtime's types cannot describe. */
 static bool read_value(PyObject *value, PyArray_Descr *descr, weft_op *op, uint64_t *stored) {
   const bool known = descr->type_num < NPY_NTYPES_LEGACY && strchr("biuf", descr->kind);
-  const bool exact = descr->kind != 'f' && PyDataType_ELSIZE(descr) == 8 && PyIndex_Check(value);
-  if (known && !exact) {
-    op->value = PyFloat_AsDouble(value);
+  if (known) op->value = PyFloat_AsDouble(value);
+  const bool rounded = descr->kind != 'f' && PyDataType_ELSIZE(descr) == 8 &&
+                       fabs(op->value) >= 0x1p53 && PyIndex_Check(value);
+  if (known && !rounded) {
     if (op->value != -1 || !PyErr_Occurred())
       return PyDataType_ISNOTSWAPPED(descr) || store_swapped(descr, op, stored);
   } else {
-    PyObject *plain = exact ? PyNumber_Index(value) : Py_NewRef(value);
+    PyObject *plain = rounded ? PyNumber_Index(value) : Py_NewRef(value);
     const bool packed = plain && PyArray_Pack(descr, stored, plain) == 0;
     Py_XDECREF(plain);
     op->stored = stored;

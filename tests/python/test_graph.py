@@ -50,6 +50,16 @@ def test_quantisation_follows_the_data():
         graph.compile(weft.reshape(weft.tile(x, (1, 2)), (4,)))
 
 
+@pytest.mark.parametrize("dtype", ["i2", "i8", "u8"])
+def test_a_quantised_pad_takes_a_real_value_at_any_width(dtype):
+    graph = weft.Graph()
+    x = graph.input([1], dtype, scale=0.5, zero_point=5)
+    program = graph.compile(weft.pad(x, [1], [0], value=2))
+    assert program(np.ones(1, dtype)).tolist() == [9, 1]
+    with pytest.raises(TypeError, match="native byte order"):
+        graph.input([1], np.dtype(dtype).newbyteorder(), scale=0.5)
+
+
 def test_bad_graphs():
     graph, other = weft.Graph(), weft.Graph()
     x = graph.input((2, 3), "u1")

@@ -25,6 +25,10 @@ class Tensor:
     _data: NDArray[Any] | None = None
     _quantisation: tuple[bytes, bytes, int] = (b"", b"", 0)
 
+    def __post_init__(self) -> None:
+        if self._quantisation[0] and not self.dtype.isnative:
+            raise TypeError(f"a quantised tensor must have native byte order, not {self.dtype}")
+
     def _single(self, op: bytes) -> Tensor:
         output = Tensor(self.graph, self.dtype)
         self.graph._nodes.append(_Node(op, (self,), (output,)))
