@@ -115,6 +115,13 @@ def test_a_graph_of_crops(fuse):
     assert len(program.kernels) == 3 - fuse
 
 
+def test_a_graph_resizes_the_images_that_an_input_picks():
+    graph, images, index = weft.Graph(), noise((2, 6, 8, 3), "u1"), np.array([1, 0, 1], "i4")
+    x, picks = graph.input(images.shape, "u1"), graph.input(index.shape, "i4")
+    program = graph.compile(weft.resize(x, (3, 5), index=picks))
+    assert_same_bits(program(images, index), weft.resize(images[index], (3, 5)))
+
+
 def test_a_graph_letterboxes_nv12_into_a_quantised_tensor():
     graph, options = weft.Graph(), {"format": "nv12", "out_layout": "nchw", "value": 114}
     planes = graph.input((1, 5, 7, 1), "u1"), graph.input((1, 3, 4, 2), "u1")

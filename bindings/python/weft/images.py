@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,16 +22,19 @@ class Window(NamedTuple):
     height: int
 
 
+def _shape(x: Any, name: str) -> tuple[int, ...]:
+    shape = x._shape if isinstance(x, Tensor) else np.shape(x)
+    if shape is None:
+        raise TypeError(f"in a graph, {name} must be an input or a constant; otherwise use warp")
+    return tuple(shape)
+
+
 def _source(x: Any, options: dict[str, Any]) -> tuple[tuple[int, ...], int]:
     """The source's (height, width), and its number of images."""
     yuv = options.get("format") is not None
     if yuv and not (isinstance(x, tuple | list) and len(x) == 2):
         raise TypeError("with a format, x is (luma, chroma)")
-    image = x[0] if yuv else x
-    given = image._shape if isinstance(image, Tensor) else np.shape(image)
-    if given is None:
-        raise TypeError("in a graph, x must be an input or a constant; otherwise use warp")
-    shape = tuple(given)
+    shape = _shape(x[0] if yuv else x, "x")
     if not 2 <= len(shape) <= 4:
         raise ValueError(f"x has {len(shape)} axes, not 2 to 4")
     batched = len(shape) > 3 or (yuv and len(shape) == 3)
@@ -40,7 +44,7 @@ def _source(x: Any, options: dict[str, Any]) -> tuple[tuple[int, ...], int]:
 
 
 def _for_each(matrix: NDArray[np.float32], images: int, index: Any) -> NDArray[np.float32]:
-    count = images if index is None else len(index)
+    count = images if index is None else math.prod(_shape(index, "index"))
     return matrix if count == 1 else np.broadcast_to(matrix, (count, 3, 3))
 
 
