@@ -63,6 +63,11 @@ bool read_placement(PyObject *threads, PyObject *device, placement *on);
 /* As `run_graph`. */
 bool run_device_graph(weft_cl *cl, weft_cl_graph *graph, PyObject *arrays, Py_ssize_t input_count);
 
+/* libraries.c */
+
+const weft_search *current_search(void);
+PyObject *load(PyObject *module, PyObject *path);
+
 /* plans.c */
 
 typedef struct plan_key {
@@ -92,15 +97,13 @@ kept_plan *find_plan(const plan_key *key);
 kept_plan *keep_plan(const plan_key *key, runnable run, const weft_list *shape);
 void free_runnable(runnable run);
 void release_plan(kept_plan *kept);
-
-const weft_search *current_search(void);
+void forget_plans(void);
 
 /* Compiles `run->graph`, for `cl` unless that is NULL. */
 bool compile_graph(runnable *run, weft_cl *cl, const weft_graph_options *options);
 
 /* A Kernel for a plan, or for step `index` of a graph. None if there is no such step. */
 PyObject *describe_kernel(runnable run, int index);
-PyObject *load(PyObject *module, PyObject *path);
 PyObject *last_kernel(PyObject *module, PyObject *unused);
 bool add_kernel_type(PyObject *module);
 

@@ -1,20 +1,11 @@
-/* The loaded libraries, and the plans that calls reuse. The GIL guards both. */
+/* The plans that calls reuse, which the GIL guards, and the kernels that they chose. */
 #include "module.h"
 
-#include <dlfcn.h>
-
-enum { SLOT_BITS = 11, MAX_LIBRARIES = 256 };
-
-static const weft_table *tables[MAX_LIBRARIES + 2] = {&weft_stock};
-static const weft_search search = {tables, WEFT_ISA_BEST};
+enum { SLOT_BITS = 11 };
 
 /* A new plan evicts whichever shares its slot, so memory stays bounded. */
 static kept_plan *slots[1 << SLOT_BITS], *latest;
 static PyTypeObject *kernel_type;
-
-const weft_search *current_search(void) {
-  return &search;
-}
 
 void key_list(plan_key *key, const weft_list *list) {
   key->at[key->length++] = list->count;
@@ -38,7 +29,7 @@ void free_runnable(runnable run) {
 bool compile_graph(runnable *run, weft_cl *cl, const weft_graph_options *options) {
   weft_error error;
   return succeeded(cl ? weft_cl_graph_compile(&run->device_graph, cl, run->graph, options, &error)
-                      : weft_graph_compile(run->graph, &search, options, &error),
+                      : weft_graph_compile(run->graph, current_search(), options, &error),
                    &error);
 }
 
@@ -72,47 +63,11 @@ kept_plan *keep_plan(const plan_key *key, runnable run, const weft_list *shape) 
   return hand_out(*slot = kept);
 }
 
-/* Compiling an empty graph checks a table's version, and plans nothing. */
-static bool table_is_usable(const weft_table *table) {
-  weft_graph *graph = weft_graph_create();
-  if (!graph) return PyErr_NoMemory();
-  weft_error error;
-  const weft_status status = weft_graph_compile(graph, WEFT_SEARCH(table), NULL, &error);
-  weft_graph_free(graph);
-  return succeeded(status, &error);
-}
-
-static bool add_table(const weft_table *table) {
-  size_t count = 0;
-  for (; tables[count]; count++) {
-    if (tables[count] == table) return true;
-  }
-  if (count > MAX_LIBRARIES)
-    return PyErr_Format(PyExc_ValueError, "at most %d libraries can be loaded", MAX_LIBRARIES);
-  if (!table_is_usable(table)) return false;
-  memmove((void *)(tables + 1), (void *)tables, count * sizeof(weft_table *));
-  tables[0] = table;
+void forget_plans(void) {
   for (int i = 0; i < 1 << SLOT_BITS; i++) {
     release_plan(slots[i]);
     slots[i] = NULL;
   }
-  return true;
-}
-
-PyObject *load(PyObject *Py_UNUSED(module), PyObject *path) {
-  PyObject *bytes;
-  if (!PyUnicode_FSConverter(path, (void *)&bytes)) return NULL;
-  char real[PATH_MAX]; /* a bare name would make dlopen search the system's folders */
-  const bool exists = realpath(PyBytes_AS_STRING(bytes), real);
-  Py_DECREF(bytes);
-  if (!exists) return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path);
-  void *library = dlopen(real, RTLD_NOW | RTLD_LOCAL);
-  const weft_table *const *table = library ? dlsym(library, "weft_library") : NULL;
-  if (table && add_table(*table)) Py_RETURN_NONE;
-  if (!table)
-    PyErr_Format(PyExc_ValueError, "this is not a library from `weft build`: %s", dlerror());
-  if (library) dlclose(library);
-  return NULL;
 }
 
 PyObject *describe_kernel(runnable run, int index) {
