@@ -9,7 +9,9 @@ weft_publish(weft_opencv opencv)
 target_include_directories(weft_opencv PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(weft_opencv PRIVATE weft_adapter opencv_core opencv_dnn)
 set_target_properties(weft_opencv PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-                      INSTALL_RPATH_USE_LINK_PATH ON LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+# INSTALL_RPATH_USE_LINK_PATH would leave out an OpenCV that lies inside this project's folder.
+set_target_properties(weft_opencv PROPERTIES INSTALL_RPATH $<TARGET_FILE_DIR:opencv_core>)
 if(WEFT_INSTALL)
   install(DIRECTORY include/weft TYPE INCLUDE COMPONENT weft)
 endif()
