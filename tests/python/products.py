@@ -1,5 +1,6 @@
 """Small products that use Weft from outside its checkout."""
 
+import platform
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,9 @@ VERSION = run(GENERATOR, "--version").split()[1]
 
 needs_build = pytest.mark.skipif(
     not (BUILD / "CPackConfig.cmake").exists(), reason="weft on PATH is not in a build folder"
+)
+needs_qemu = pytest.mark.skipif(
+    platform.machine() == "aarch64" or not shutil.which("qemu-aarch64"), reason="it needs qemu-user"
 )
 
 MANIFEST = """return {

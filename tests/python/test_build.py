@@ -1,17 +1,17 @@
 """Weft's source inside someone else's build."""
 
 import json
-import platform
-import shutil
 
 import pytest
 from harness import ROOT, run, slow, write
+from manual import block
 from products import (
     ANSWER,
     GENERATOR,
     SUBDIRECTORY,
     build,
     configure,
+    needs_qemu,
     symbols,
     write_app,
     write_project,
@@ -83,17 +83,14 @@ def test_nothing_leaks_into_the_parent(tmp_path):
 
 @slow
 def test_the_main_job_runs_from_fetch_content(tmp_path):
-    fetch = f"""include(FetchContent)
-        FetchContent_Declare(Weft GIT_REPOSITORY "{ROOT.as_uri()}" GIT_TAG {{}})
-        FetchContent_MakeAvailable(Weft)"""
-    write_app(tmp_path, fetch.format(run("git", "-C", ROOT, "rev-parse", "HEAD").strip()))
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    fetch = block("cmake", "cmake", "FetchContent")
+    write_app(tmp_path, fetch.replace("<url>", f'"{ROOT.as_uri()}"').replace("<commit>", commit))
     assert run(build(tmp_path) / "app") == ANSWER
 
 
 @slow
-@pytest.mark.skipif(
-    platform.machine() == "aarch64" or not shutil.which("qemu-aarch64"), reason="it needs qemu-user"
-)
+@needs_qemu
 def test_a_cross_build_needs_only_a_toolchain_file(tmp_path):
     toolchain = ["--toolchain", ROOT / "cmake/aarch64.cmake"]
     qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
