@@ -118,6 +118,14 @@ def test_every_operator_at_several_sizes(tmp_path: Path, capfd: Capture) -> None
     assert list(tiers.values()) == [{"stock"}] * len(FORMS)
 
 
+def test_an_input_with_a_default_can_still_be_fed(tmp_path: Path, capfd: Capture) -> None:
+    nodes = [node("Pad", "x pads", "a"), node("Sin", "a", "b"), node("Transpose", "b", "y")]
+    body = graph(nodes, {"x": [2, 3]}, "y", {"pads": [1, 0, 0, 2]})
+    body.input.append(helper.make_tensor_value_info("pads", TensorProto.INT64, [4]))
+    feeds = {"x": reals(2, 3)}, {"x": reals(2, 3), "pads": np.array([0, 3, 0, 1])}
+    assert list(compare(model(body), tmp_path, capfd, *feeds)) == ["weft_0"]
+
+
 def test_focus_with_open_sizes_is_one_node(tmp_path: Path, capfd: Capture) -> None:
     nodes = [node("Slice", f"x start{k} ends axes steps", f"part{k}") for k in range(4)]
     nodes += [

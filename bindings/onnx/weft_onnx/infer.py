@@ -1,6 +1,7 @@
 """Walks a model once, subgraphs included, and carries shapes and constants forward."""
 
 from collections import ChainMap
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +16,9 @@ Scope = ChainMap[str, Value]
 
 
 def infer(model: onnx.ModelProto, inputs: dict[str, Value], folder: Path) -> Graph:
-    """`folder` is where the model's external data lies."""
+    """`folder` is where the model's external data lies. `inputs` override initializers."""
     opsets = {"" if o.domain == "ai.onnx" else o.domain: o.version for o in model.opset_import}
-    return _Walk(opsets, folder).graph(model.graph, ChainMap(inputs))
+    return _Walk(opsets, folder).graph(model.graph, ChainMap(inputs), inputs)
 
 
 def _look_up(scope: Scope, name: str) -> Value:
@@ -42,8 +43,9 @@ class _Walk:
         self.opsets = opsets
         self.folder = folder
 
-    def graph(self, proto: onnx.GraphProto, scope: Scope) -> Graph:
-        scope = scope.new_child({t.name: self.stored(t.name, t) for t in proto.initializer})
+    def graph(self, proto: onnx.GraphProto, scope: Scope, fed: Container[str] = ()) -> Graph:
+        weights = {t.name: self.stored(t.name, t) for t in proto.initializer if t.name not in fed}
+        scope = scope.new_child(weights)
         for sparse in proto.sparse_initializer:
             name, dtype = sparse.values.name, sparse.values.data_type
             scope[name] = Value(printable(name), dtype, tuple(sparse.dims), Origin.CONSTANTS)

@@ -24,7 +24,7 @@ def rewrite(model: onnx.ModelProto, folder: Path, pins: source.Pins, target: Pat
     ):
         raise ModelError("--rewrite: its weights are in other files, so write to its own folder")
     engine = study(model, folder, source.inputs(model.graph, pins, shared=False))
-    inputs = source.inputs(model.graph, {}, shared=False)
+    inputs = source.inputs(model.graph, {}, shared=False) | source.defaults(model)
     top = infer(model, inputs, folder)
     symbols = _symbols(model.graph, inputs.values())
 

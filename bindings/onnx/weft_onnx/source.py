@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import onnx
@@ -86,6 +87,16 @@ def inputs(graph: onnx.GraphProto, pins: Pins, shared: bool) -> dict[str, Value]
         if value.name not in pins and value.shape:
             value.shape = tuple(bound.get(size, size) for size in value.shape)
     return values
+
+
+def defaults(model: onnx.ModelProto) -> dict[str, Value]:
+    """The inputs whose initializer a run may override. Until IR version 4, none could be."""
+    weights = {tensor.name for tensor in model.graph.initializer if model.ir_version >= 4}
+    return {
+        item.name: replace(from_type(item.type, {}), name=printable(item.name))
+        for item in model.graph.input
+        if item.name in weights
+    }
 
 
 def unpinned(values: dict[str, Value]) -> list[Value]:
