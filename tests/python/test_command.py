@@ -63,6 +63,13 @@ def test_a_failure_leaves_earlier_output_whole(manifest, tmp_path):
     assert contents(out) == before
 
 
+@pytest.mark.parametrize("options", [[], ["--standalone"]])
+def test_gen_does_not_replace_a_file_of_the_users(options, manifest, tmp_path):
+    own = write(tmp_path / "src/k.h", "void mine(void);")
+    assert "k.h: it is not from Weft" in refusal("gen", manifest, "-o", own.parent, *options)
+    assert contents(own.parent) == {"k.h": b"void mine(void);"}
+
+
 def test_bad_files_and_options(manifest, tmp_path):
     assert "absent.lua: No such file" in refusal("explain", tmp_path / "absent.lua")
     assert "Is a directory" in refusal("explain", tmp_path)
