@@ -60,7 +60,7 @@ end
 ---@param parent? string
 ---@return {path: string}
 function files.scratch(parent)
-  parent = parent or os.getenv("TMPDIR") or "/tmp"
+  parent = parent or (os.getenv("TMPDIR") or ""):match(".+") or "/tmp"
   local resume = host.defer_interrupts()
   local path =
     fail.unless("cannot write in " .. parent, host.make_temporary_folder(parent .. "/.weft"))

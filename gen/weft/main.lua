@@ -2,6 +2,7 @@
 local argparse = require("argparse")
 local devices = require("weft.command.devices")
 local explain = require("weft.command.explain")
+local fail = require("weft.fail")
 local generate = require("weft.command.generate")
 local host = require("weft.host")
 local import = require("weft.command.import")
@@ -156,6 +157,16 @@ local function make_parser()
   return parser
 end
 
+--- An unset shell variable gives an empty path, under which a folder's files would go in the root.
+---@param options table
+---@return integer? status
+local function run(options)
+  for _, name in ipairs({ "output", "report", "rewrite" }) do
+    fail.unless("--" .. name, options[name] ~= "", "the path is empty")
+  end
+  return RUN[options.command](options)
+end
+
 ---@param problem any
 ---@return string
 local function describe(problem)
@@ -168,7 +179,7 @@ end
 return function(arguments)
   collectgarbage("generational")
   local options = make_parser():parse(arguments)
-  local ok, result = xpcall(RUN[options.command], describe, options)
+  local ok, result = xpcall(run, describe, options)
   if not ok then
     io.stderr:write("weft: ", (tostring(result):gsub("[^%C\n\t]", "?")), "\n")
   end

@@ -75,6 +75,7 @@ def test_bad_files_and_options(manifest, tmp_path):
     assert "Is a directory" in refusal("explain", tmp_path)
     assert "it is an input" in refusal("build", manifest, "-o", manifest)
     assert "cannot" in refusal("gen", manifest, "-o", manifest)
+    assert "--output: the path is empty" in refusal("gen", tmp_path / "absent.lua", "-o", "")
     assert "not a C identifier" in refusal("gen", manifest, "-o", tmp_path, "--name", "a-b")
     assert "weft_run is one" in refusal("gen", manifest, "-o", tmp_path, "--name", "run")
     assert "entry turn is also at" in refusal("explain", manifest, manifest)
