@@ -10,7 +10,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 TRANSPOSE = 'permute { dtype = "f32", shape = { 24, 40 }, perm = { 1, 0 } }'
 
-slow = pytest.mark.skipif(not os.environ.get("WEFT_FULL"), reason="set WEFT_FULL=1 to run it")
+FULL = bool(os.environ.get("WEFT_FULL"))
+slow = pytest.mark.skipif(not FULL, reason="set WEFT_FULL=1 to run it")
 
 
 def noise(shape, dtype=np.float32, seed=0):

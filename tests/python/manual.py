@@ -5,9 +5,9 @@ import re
 import shutil
 
 import onnx
-from harness import ROOT, run, write
+from harness import FULL, ROOT, run, write
 from products import GENERATOR
-from test_import_support import FULL, graph, model, node
+from test_import_support import graph, model, node
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 

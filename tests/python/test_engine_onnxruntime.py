@@ -1,6 +1,5 @@
 """Rewritten models in ONNX Runtime, held to the same engine without Weft."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import pytest
 from harness import assert_same_bits, noise, slow
 from onnx import TensorProto, helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
+from products import BUILD
 from test_engine_support import (
     SHAPES,
     bad_libraries,
@@ -44,8 +44,7 @@ def session(source: onnx.ModelProto | Path, libraries: object = "", verbose: boo
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 2
     options.log_severity_level = 0 if verbose else 4
-    build = Path(shutil.which("weft") or "").parents[1]
-    options.register_custom_ops_library(str(build / "lib" / "libweft_onnxruntime.so"))
+    options.register_custom_ops_library(str(BUILD / "lib" / "libweft_onnxruntime.so"))
     options.add_session_config_entry("weft.libraries", str(libraries))
     content = source if isinstance(source, Path) else source.SerializeToString()
     return onnxruntime.InferenceSession(content, options, enable_fallback=False)

@@ -8,12 +8,12 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 import weft
-from harness import ROOT, TRANSPOSE, contents, run, slow, write
+from harness import FULL, ROOT, TRANSPOSE, contents, run, slow, write
+from products import BUILD
 
 CAMERA = ROOT / "examples/camera.lua"
 
@@ -25,10 +25,9 @@ def manifest(tmp_path):
 
 @pytest.fixture
 def build_folder():
-    folder = Path(shutil.which("weft")).parents[1]
-    if not (folder / "compile_commands.json").exists():
+    if not (BUILD / "compile_commands.json").exists():
         pytest.skip("weft is not in the folder of the preset release")
-    return folder
+    return BUILD
 
 
 def need(program):
@@ -137,7 +136,7 @@ def test_a_cpu_without_avx2_runs_portable_kernels(cpu, build_folder):
         "the plan runs exact kernel to_planar on portable",
     ]
     assert run(*emulated, build_folder / "examples/recorded").count("kernel for") == 3
-    if os.environ.get("WEFT_FULL"):
+    if FULL:
         assert ", 0 failed" in run(*emulated, build_folder / "tests/sweep", "portable", 300)
 
 

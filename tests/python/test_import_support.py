@@ -23,7 +23,7 @@ import onnx
 import onnxruntime
 import pytest
 import weft
-from harness import ROOT, run
+from harness import FULL, ROOT, run
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
@@ -33,8 +33,6 @@ Sizes = Sequence[int | str | None]
 MODELS = Path(__file__).resolve().parents[3] / "shared" / "models"
 needs_models = pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} is absent")
 
-
-FULL = bool(os.environ.get("WEFT_FULL"))
 # What the importer writes does not depend on the instruction set, and compiling for each is slow.
 TARGETS = [] if FULL else ["--target=portable"]
 

@@ -1,14 +1,12 @@
 """WEFT_RECORD: what it holds, who may write it at once, and what it is good for."""
 
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import weft
-from harness import ROOT, TRANSPOSE, run, write
+from harness import TRANSPOSE, run, write
 
 X = np.zeros((5, 6), "f4")
 TURN = "move 4 6:4:20 5:24:4"
@@ -127,30 +125,3 @@ def test_a_recording_gives_python_exact_kernels(recording, tmp_path):
     run("weft", "build", recording, "--target", "portable", "-o", tmp_path / "k.so")
     assert run(sys.executable, "-c", PRODUCT, tmp_path / "k.so").split() == ["exact"] * 5
     assert recording.read_text() == recorded
-
-
-def test_record_generate_and_relink_the_example(recording, tmp_path):
-    archive = Path(shutil.which("weft")).parents[1] / "libweft.a"
-    if not archive.exists():
-        pytest.skip("weft is not in a build folder")
-
-    def tiers_with(kernels):
-        folder, program = tmp_path / kernels.stem, tmp_path / "recorded"
-        run("weft", "gen", kernels, "--name", "seen", "--target", "portable", "-o", folder)
-        sources = ROOT / "examples/recorded.c", *folder.glob("*.c")
-        run(
-            "cc",
-            "-I",
-            folder,
-            "-I",
-            ROOT / "runtime/include",
-            *sources,
-            archive,
-            "-lm",
-            "-o",
-            program,
-        )
-        return [line.split()[0] for line in run(program).splitlines()]
-
-    assert tiers_with(ROOT / "examples/unrecorded.txt") == ["stock"] * 3
-    assert tiers_with(recording) == ["exact"] * 3

@@ -1,13 +1,11 @@
 """Warps beside OpenCV 5's, and the example that straightens a photo."""
 
-import shutil
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 import weft
 from harness import noise, run
+from products import BUILD
 
 BORDERS = {
     "constant": cv2.BORDER_CONSTANT,
@@ -80,7 +78,7 @@ def test_colours_agree_where_chroma_is_flat(name, code):
 
 
 def test_the_example_straightens_a_photo(tmp_path):
-    program = Path(shutil.which("weft")).parents[1] / "examples/straighten"
+    program = BUILD / "examples/straighten"
     if not program.exists():
         pytest.skip("the examples were built without stb")
     photo, out = tmp_path / "photo.png", tmp_path / "out.png"
