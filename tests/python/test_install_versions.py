@@ -1,5 +1,6 @@
 """A generated library from another version of Weft is refused, with both versions named."""
 
+import hashlib
 import re
 
 import pytest
@@ -39,6 +40,15 @@ def sources(tmp_path):
     table = tmp_path / "camera.c"
     write(table, re.sub(rf'\d+, "{VERSION}"', '0, "0.0.7"', table.read_text()))
     return [table, *sorted(tmp_path.glob("camera_*.c"))]
+
+
+def test_the_types_that_kernels_share_change_only_with_the_abi():
+    """If this fails, raise WEFT_ABI unless older libraries still work, and update the last line."""
+    text = "".join((ROOT / f"runtime/include/weft/{n}.h").read_text() for n in ("kernel", "stages"))
+    code = re.sub(r"(?s)/\*.*?\*/", "", text)
+    types = re.findall(r"(?ms)^(?:typedef|struct|enum)[^;{]*(?:\{.*?\}[^;]*)?;", code)
+    digest = hashlib.sha256("".join("".join(types).split()).encode()).hexdigest()[:8]
+    assert (re.findall(r"define WEFT_ABI (\d+)", code), digest) == (["2"], "c54fe041")
 
 
 @needs_build
