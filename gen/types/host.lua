@@ -1,7 +1,6 @@
 ---@meta weft.host
 --- What gen/host/ gives Lua. A function that can fail returns nil and a message.
 
---- A canonical move. Offsets and ranges are in bytes.
 ---@alias Image {dtype: string, layout: string, height: integer, width: integer, channels: integer}
 
 --- A weft_warp, with the arguments that a manifest gives it.
@@ -22,6 +21,7 @@
 ---@field value? number[]
 ---@field window? integer[]
 
+--- A canonical move. Offsets and ranges are in bytes.
 ---@class Problem
 ---@field warp? Warp a warp has this, and no offsets or ranges
 ---@field signature string
@@ -211,7 +211,8 @@ function host.wait() end
 ---@param pid integer
 function host.stop(pid) end
 
---- From now on, an interrupt fails the next `wait`, so that the command can tidy up.
+--- Until `resume`, an interrupt is held back or fails a `wait`, so that the command can tidy up.
+---@return fun() resume
 function host.defer_interrupts() end
 
 --- Seconds, on a steady clock.

@@ -55,16 +55,19 @@ function files.write(path, content, shown)
   fail.unless(where, file:close())
 end
 
---- A new folder that goes, with all in it, when its `<close>` variable does.
+--- A new folder that goes, with all in it, when its `<close>` variable does. Interrupts wait for
+--- that, so hold one only briefly or while other programs run.
 ---@param parent? string
 ---@return {path: string}
 function files.scratch(parent)
-  parent = parent or os.getenv("TMPDIR") or "/tmp"
+  parent = parent or (os.getenv("TMPDIR") or ""):match(".+") or "/tmp"
+  local resume = host.defer_interrupts()
   local path =
     fail.unless("cannot write in " .. parent, host.make_temporary_folder(parent .. "/.weft"))
   return setmetatable({ path = path }, {
     __close = function()
       host.remove_tree(path)
+      resume()
     end,
   })
 end
@@ -90,6 +93,14 @@ function files.replace(folder, contents)
       os.rename(scratch.path .. "/" .. name, folder .. "/" .. name)
     )
   end
+end
+
+--- As `replace`, for one file.
+---@param path string
+---@param content string
+function files.replace_one(path, content)
+  local folder, name = files.split(path)
+  files.replace(folder, { [name] = content })
 end
 
 --- Refuses an output that is a folder, a device or one of the inputs.

@@ -63,11 +63,19 @@ def test_a_failure_leaves_earlier_output_whole(manifest, tmp_path):
     assert contents(out) == before
 
 
+@pytest.mark.parametrize("options", [[], ["--standalone"]])
+def test_gen_does_not_replace_a_file_of_the_users(options, manifest, tmp_path):
+    own = write(tmp_path / "src/k.h", "void mine(void);")
+    assert "k.h: it is not from Weft" in refusal("gen", manifest, "-o", own.parent, *options)
+    assert contents(own.parent) == {"k.h": b"void mine(void);"}
+
+
 def test_bad_files_and_options(manifest, tmp_path):
     assert "absent.lua: No such file" in refusal("explain", tmp_path / "absent.lua")
     assert "Is a directory" in refusal("explain", tmp_path)
     assert "it is an input" in refusal("build", manifest, "-o", manifest)
     assert "cannot" in refusal("gen", manifest, "-o", manifest)
+    assert "--output: the path is empty" in refusal("gen", tmp_path / "absent.lua", "-o", "")
     assert "not a C identifier" in refusal("gen", manifest, "-o", tmp_path, "--name", "a-b")
     assert "weft_run is one" in refusal("gen", manifest, "-o", tmp_path, "--name", "run")
     assert "entry turn is also at" in refusal("explain", manifest, manifest)

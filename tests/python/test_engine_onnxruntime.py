@@ -1,6 +1,5 @@
 """Rewritten models in ONNX Runtime, held to the same engine without Weft."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import pytest
 from harness import assert_same_bits, noise, slow
 from onnx import TensorProto, helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
+from products import BUILD
 from test_engine_support import (
     SHAPES,
     bad_libraries,
@@ -44,8 +44,7 @@ def session(source: onnx.ModelProto | Path, libraries: object = "", verbose: boo
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 2
     options.log_severity_level = 0 if verbose else 4
-    build = Path(shutil.which("weft") or "").parents[1]
-    options.register_custom_ops_library(str(build / "lib" / "libweft_onnxruntime.so"))
+    options.register_custom_ops_library(str(BUILD / "lib" / "libweft_onnxruntime.so"))
     options.add_session_config_entry("weft.libraries", str(libraries))
     content = source if isinstance(source, Path) else source.SerializeToString()
     return onnxruntime.InferenceSession(content, options, enable_fallback=False)
@@ -116,6 +115,14 @@ def test_every_operator_at_several_sizes(tmp_path: Path, capfd: Capture) -> None
     feeds = [{"x": noise(shape)} for shape in shapes]
     tiers = compare(side_by_side(FORMS, ["n", 8, "h", "w"]), tmp_path, capfd, *feeds)
     assert list(tiers.values()) == [{"stock"}] * len(FORMS)
+
+
+def test_an_input_with_a_default_can_still_be_fed(tmp_path: Path, capfd: Capture) -> None:
+    nodes = [node("Pad", "x pads", "a"), node("Sin", "a", "b"), node("Transpose", "b", "y")]
+    body = graph(nodes, {"x": [2, 3]}, "y", {"pads": [1, 0, 0, 2]})
+    body.input.append(helper.make_tensor_value_info("pads", TensorProto.INT64, [4]))
+    feeds = {"x": reals(2, 3)}, {"x": reals(2, 3), "pads": np.array([0, 3, 0, 1])}
+    assert list(compare(model(body), tmp_path, capfd, *feeds)) == ["weft_0"]
 
 
 def test_focus_with_open_sizes_is_one_node(tmp_path: Path, capfd: Capture) -> None:

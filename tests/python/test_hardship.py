@@ -8,12 +8,12 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 import weft
-from harness import ROOT, TRANSPOSE, contents, run, slow, write
+from harness import FULL, ROOT, TRANSPOSE, contents, run, slow, write
+from products import BUILD
 
 CAMERA = ROOT / "examples/camera.lua"
 
@@ -25,10 +25,9 @@ def manifest(tmp_path):
 
 @pytest.fixture
 def build_folder():
-    folder = Path(shutil.which("weft")).parents[1]
-    if not (folder / "compile_commands.json").exists():
+    if not (BUILD / "compile_commands.json").exists():
         pytest.skip("weft is not in the folder of the preset release")
-    return folder
+    return BUILD
 
 
 def need(program):
@@ -48,6 +47,17 @@ def test_a_full_disk_leaves_earlier_output_whole(verb, manifest):
     assert message.startswith("weft: cannot write ")
     assert "File too large" in message
     assert contents(out) == before
+
+
+@pytest.mark.parametrize("words", [["build", "k.lua", "-o", "k.so"], ["check", "k.lua"]])
+@pytest.mark.parametrize("name", ["INT", "TERM"])
+def test_an_interrupt_leaves_no_scratch_folder(words, name, manifest, tmp_path):
+    compiler = write(tmp_path / "cc", f"#!/bin/sh\nkill -s {name} $PPID\nexec sleep 99\n")
+    compiler.chmod(0o755)
+    env = os.environ | {"CC": str(compiler), "TMPDIR": str(manifest.parent)}
+    ended = subprocess.run(["weft", *words], cwd=manifest.parent, env=env, check=False)
+    assert ended.returncode != 0
+    assert list(manifest.parent.iterdir()) == [manifest]
 
 
 def test_a_report_that_cannot_be_written_is_an_error(manifest):
@@ -126,7 +136,7 @@ def test_a_cpu_without_avx2_runs_portable_kernels(cpu, build_folder):
         "the plan runs exact kernel to_planar on portable",
     ]
     assert run(*emulated, build_folder / "examples/recorded").count("kernel for") == 3
-    if os.environ.get("WEFT_FULL"):
+    if FULL:
         assert ", 0 failed" in run(*emulated, build_folder / "tests/sweep", "portable", 300)
 
 

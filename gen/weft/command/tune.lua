@@ -169,11 +169,11 @@ local function record(result, swept, failure)
     result.candidates = swept.candidates
   end
   if failure then
-    progress.note("%s: %s", result.name, failure)
+    fail.note("%s: %s", result.name, failure)
   end
   for _, candidate in ipairs(result.candidates or {}) do
     if candidate.failure then
-      progress.note("%s: skipped %s: %s", result.name, candidate.knobs, candidate.failure)
+      fail.note("%s: skipped %s: %s", result.name, candidate.knobs, candidate.failure)
     end
   end
 end
@@ -223,7 +223,6 @@ function tune.run(options)
   files.check_replaceable(options.output, options.inputs)
   file.read(options.output, true)
   report.check_path(options, options.output)
-  host.defer_interrupts()
   local scratch <close> = files.scratch()
   local site = open_site(options, scratch.path)
   start_file(ours, site, options)
