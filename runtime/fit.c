@@ -92,47 +92,52 @@ static weft_status fit_repeat(weft_fit *fit, int64_t least_bytes) {
   return WEFT_OK;
 }
 
-static bool strides_align(const weft_move *move, uint64_t skipped, int64_t bytes) {
+static bool strides_align(const weft_move *move, int64_t bytes) {
   int64_t bits = 0;
-  for (int k = 0; k < move->rank; k++) bits |= skipped & weft_bit(k) ? 0 : move->axes[k].dst;
+  for (int k = 0; k < move->rank; k++) bits |= move->axes[k].dst;
   return bits % bytes == 0;
+}
+
+/* A tile whose inner loop counts a row's bytes, so that slabs can cut it. With a vector it streams. */
+static bool take_bytes(weft_fit *fit, weft_tile_kind kind, int64_t vector, int64_t bytes) {
+  if (!weft_take_tile(fit, WEFT_KEY(kind, vector, 1, WEFT_COVER_MEMCPY, 0))) return false;
+  fit->args.width = 1;
+  fit->args.stream = vector > 0;
+  fit->args.inner = (weft_loop){bytes, kind == WEFT_TILE_COPY, 1, 1};
+  fit->loops = 1;
+  fit->grain[1] = 4096;
+  return true;
+}
+
+static bool take_pieces(weft_fit *fit, weft_tile_kind kind, int64_t width, bool stream) {
+  const int64_t piece = piece_within(width, fit->vector ? fit->vector : 16);
+  const weft_cover cover = stream || width > 2 * piece ? WEFT_COVER_LOOP
+                           : width == piece            ? WEFT_COVER_ONE
+                                                       : WEFT_COVER_TWO;
+  if (!weft_take_tile(fit, WEFT_KEY(kind, fit->vector && piece >= 16 ? piece : 0, piece, cover, 0)))
+    return false;
+  fit->args.width = width;
+  fit->args.stream = stream;
+  fit->args.ahead = stream ? weft_knob(fit->toolbox->knobs.ahead, 1) : 0;
+  return true;
 }
 
 static weft_status fit_copy(weft_fit *fit) {
   const weft_move *move = fit->move;
-  int64_t width = move->width;
-  uint64_t used = 0;
   const weft_axis *row = move->rank ? &move->axes[move->rank - 1] : NULL;
-  if (row && row->src == width && row->dst == width) { /* unmoved, but for its border */
-    width *= row->extent;
-    used = weft_bit(move->rank - 1);
-  }
-  const int64_t piece = piece_within(width, fit->vector ? fit->vector : 16);
-  const weft_cover cover = width == piece       ? WEFT_COVER_ONE
-                           : width <= 2 * piece ? WEFT_COVER_TWO
-                                                : WEFT_COVER_LOOP;
-  const bool fills = move->kind == WEFT_FILL;
-  const weft_tile_kind kind = fills ? WEFT_TILE_FILL : WEFT_TILE_COPY;
-  const bool long_stream = weft_streams_any_tile(fit) && width >= LONG_STREAM &&
-                           weft_take_tile(fit, WEFT_KEY(kind, 32, 1, WEFT_COVER_MEMCPY, 0));
-  const bool stream = !fills && weft_streams(fit) && move->rank && !used && width >= 64 &&
-                      width % 16 == 0 && strides_align(move, 0, 16) && !long_stream;
-  const bool calls =
-      long_stream || (!fills && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128));
-  const int64_t vector = fit->vector && piece >= 16 ? piece : 0;
-  const uint64_t key = calls ? WEFT_KEY(kind, 0, 1, WEFT_COVER_MEMCPY, 0)
-                             : WEFT_KEY(kind, vector, piece, stream ? WEFT_COVER_LOOP : cover, 0);
-  if (!long_stream && !weft_take_tile(fit, key)) return WEFT_NO_KERNEL;
-  fit->used = used;
-  fit->args.width = calls ? 1 : width;
-  fit->args.stream = stream || long_stream;
-  fit->args.ahead = stream ? weft_knob(fit->toolbox->knobs.ahead, 1) : 0;
-  if (calls) {
-    fit->args.inner = (weft_loop){width, !fills, 1, 1};
-    fit->loops = 1;
-    fit->grain[1] = 4096;
-  }
-  return WEFT_OK;
+  /* Such a row is unmoved, but for its border. */
+  const bool whole = row && row->src == move->width && row->dst == move->width;
+  const int64_t width = move->width * (whole ? row->extent : 1);
+  const bool copies = move->kind != WEFT_FILL;
+  const weft_tile_kind kind = copies ? WEFT_TILE_COPY : WEFT_TILE_FILL;
+  const bool stream = copies && weft_streams(fit) && row && !whole && width >= 64 &&
+                      width % 16 == 0 && strides_align(move, 16);
+  const bool calls = copies && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
+  const bool taken =
+      (weft_streams_any_tile(fit) && width >= LONG_STREAM && take_bytes(fit, kind, 32, width)) ||
+      (calls ? take_bytes(fit, kind, 0, width) : take_pieces(fit, kind, width, stream));
+  if (taken && whole) fit->used = weft_bit(move->rank - 1);
+  return taken ? WEFT_OK : WEFT_NO_KERNEL;
 }
 
 weft_status weft_fit_tile(weft_fit *fit) {
