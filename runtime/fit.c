@@ -3,7 +3,7 @@
 
 enum {
   STREAM_BYTES = 20 << 20, /* of source and output together, which overflow most caches */
-  LONG_STREAM = 4 << 10,   /* a row so long has few lines that it shares with another */
+  LONG_STREAM = 1 << 10,   /* a row so long has few lines that it shares with another */
   MEMCPY_BYTES = 16 << 10  /* from here libc's copy repays the call */
 };
 
@@ -21,7 +21,7 @@ static bool compiled_for(const weft_tile_args *fixed, const weft_tile_args *args
          loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) &&
          agrees(fixed->depth, args->depth) && agrees(fixed->align, args->align) &&
          agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
-         agrees(fixed->block, args->block);
+         agrees(fixed->block, args->block) && agrees(fixed->next, args->next);
 }
 
 static const weft_tile *find_in(const weft_tile_set *set, uint64_t key,
@@ -98,7 +98,8 @@ static bool strides_align(const weft_move *move, int64_t bytes) {
   return bits % bytes == 0;
 }
 
-/* A tile whose inner loop counts a row's bytes, so that slabs can cut it. With a vector it streams. */
+/* A tile whose inner loop counts a row's bytes, so that slabs can cut it. With a vector it streams.
+ */
 static bool take_bytes(weft_fit *fit, weft_tile_kind kind, int64_t vector, int64_t bytes) {
   if (!weft_take_tile(fit, WEFT_KEY(kind, vector, 1, WEFT_COVER_MEMCPY, 0))) return false;
   fit->args.width = 1;

@@ -153,7 +153,9 @@ static void choose_blocks(weft_fit *fit, const runs *both) {
   const int64_t width = fit->move->width, dst_run = both->dst.length * width;
   weft_tile_args *args = &fit->args;
   args->stream = direct || drained;
-  args->ahead = args->stream ? weft_knob(knobs->ahead, direct ? 1 : 2 * LINE) : 0;
+  /* Narrow elements take long enough to transpose that prefetching along their rows keeps up. */
+  const bool along = drained && width < 4 && both->src.length * width >= WEFT_DRAIN_PITCH;
+  args->ahead = args->stream ? weft_knob(knobs->ahead, along ? 2 * LINE : 1) : 0;
   if (drained) fit->order = 2;
   const bool aligns_dst =
       row_alignment(&both->src) >= LINE && dst_run >= (drained ? WEFT_DRAIN_PITCH + 1 : 8 * LINE);
@@ -161,7 +163,7 @@ static void choose_blocks(weft_fit *fit, const runs *both) {
   args->align = width % 3 ? weft_knob(knobs->align, aligns_dst + 2 * aligns_src) | direct : 0;
   const int64_t least = args->align ? LINE / width : 1;
   const int64_t depth = weft_knob(knobs->depth, usual_depth(fit, both)) / width;
-  const int64_t band = weft_knob(knobs->band, args->stream ? 8192 : 256) / width;
+  const int64_t band = weft_knob(knobs->band, direct || along ? 8192 : drained ? 512 : 256) / width;
   args->depth = block_side(weft_max(depth, least),
                            staged    ? WEFT_STAGE_ROWS
                            : drained ? WEFT_DRAIN_PITCH / width

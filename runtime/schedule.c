@@ -80,7 +80,7 @@ static void drop_outer(nest *n, int count) {
 
 /* Appends the tile's own loops. Where an element tile's would be very short, a longer one from
  * further out becomes its inner loop. */
-static void finish_loops(nest *n, const weft_fit *fit) {
+static void finish_loops(nest *n, weft_fit *fit) {
   const int last = n->count - 1;
   if (fit->loops == 0 && fit->args.width < 64) {
     int64_t inside = 1;
@@ -94,6 +94,7 @@ static void finish_loops(nest *n, const weft_fit *fit) {
       n->loops[last] = loop, n->axes[last] = axis;
     }
   }
+  if (weft_kind_of(fit->key) == WEFT_TILE_DRAINED && n->count) fit->args.next = n->loops[last].src;
   if (fit->loops == 2) n->loops[n->count++] = fit->args.outer;
   if (fit->loops >= 1) n->loops[n->count++] = fit->args.inner;
 }

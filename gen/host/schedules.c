@@ -64,6 +64,7 @@ static void set_tile(lua_State *L, const weft_pass *pass) {
   host_set_integer(L, "ahead", args->ahead);
   host_set_integer(L, "stream", args->stream);
   host_set_integer(L, "block", args->block);
+  host_set_integer(L, "next", args->next);
   if (args->src_rows)
     host_set_list(L, "src_rows", args->src_rows,
                   periodic ? args->outer.period + 2 * args->depth : a);

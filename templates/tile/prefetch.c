@@ -1,3 +1,3 @@
-if (ahead && col * width % 64 < ${cols} * width) {
-  for (int i = 0; i < ${rows}; i++) WEFT_PREFETCH(s, ahead == 1 ? ${below} + 63 : ${here} + ahead);
+if (${when} && col * width % 64 < ${cols} * width) {
+  for (int i = 0; i < ${rows}; i++) WEFT_PREFETCH(s, ${offset});
 }

@@ -22,7 +22,7 @@ problem large_problem(int i) {
       {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
        {WEFT_S64, .shape = L(203, 211, 32)},
        {0}}, /* elements of whole lines */
-      {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_S64, .shape = L(101, 103, 131)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_S64, .shape = L(101, 113, 121)}, {0}},
       {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
        {WEFT_S64, .shape = L(23, 29, 2003)},
        {0}}, /* elements of many lines */

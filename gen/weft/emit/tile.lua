@@ -40,6 +40,7 @@ tile.numbers = {
   "ahead",
   "stream",
   "block",
+  "next",
 }
 local ARRAYS = {
   { "src_rows", "int64_t" },

@@ -29,7 +29,7 @@ local function fixed_numbers(args)
   for i, name in ipairs(tile.numbers) do
     numbers[i] = args[name] or "WEFT_ANY"
   end
-  local format = "{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, %s, %s"
+  local format = "{%s, {%s, %s, %s, %s}, {%s, %s, %s, %s}, %s, %s, %s, %s, %s, %s, %s"
   return format:format(table.unpack(numbers)) .. ", NULL, NULL, NULL, NULL}"
 end
 

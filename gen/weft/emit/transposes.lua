@@ -129,7 +129,7 @@ function transposes.body(b, key, args)
   holes.left, holes.destination = to.block, "block_dst + " .. to.tile
   if key.kind == "drained" then
     local offset = to.table and "dst_rows[left.phase + col + %s]" or to.offset("col + %s")
-    holes.row, holes.next = offset:format("i"), offset:format("next")
+    holes.row, holes.next = offset:format("i"), offset:format("end")
     holes.stage = text.template("tile/buffer.c", holes)
     holes.drain, holes.destination = text.template("tile/drain.c", holes), "stage + "
     to = by_stride(DESTINATION, "pitch")
@@ -156,9 +156,17 @@ function transposes.body(b, key, args)
   else
     holes.body = store_all(b.target.store)
   end
-  if key.kind == "stream" or key.kind == "drained" then
-    holes.below, holes.here = from.offset("depth + i"), from.offset("i")
+  local along = from.offset("i") .. " + ahead"
+  if key.kind == "stream" then
+    holes.when = "ahead"
+    holes.offset = ("ahead == 1 ? %s + 63 : %s"):format(from.offset("depth + i"), along)
     table.insert(lookups, text.template("tile/prefetch.c", holes))
+  elseif key.kind == "drained" then
+    holes.when, holes.offset, holes.below = "ahead > 1", along, from.block:gsub("top", "below")
+    holes.fetched = from.table and "src_rows[below.phase + fetched]" or from.offset("fetched")
+    holes.stage = { text.template("tile/next_block.c", holes), holes.stage }
+    table.insert(lookups, text.template("tile/prefetch.c", holes))
+    table.insert(lookups, text.template("tile/prefetch_block.c", holes))
   end
   return text.template("tile/transpose.c", holes)
 end

@@ -8,18 +8,25 @@
 /* The fence orders such stores before any that follow. Arm cores stream by themselves. */
 #ifdef WEFT_X86_STREAMS
 #define WEFT_STREAMING WEFT_AVX2
-typedef long long weft_half_line __attribute__((vector_size(32)));
 #define WEFT_FENCE() __builtin_ia32_sfence()
 #ifdef __clang__
-#define WEFT_BYPASS(to, value) __builtin_nontemporal_store(value, to)
+#define WEFT_STORE_PAST(bytes, to, value) __builtin_nontemporal_store(value, to)
 #else
-#define WEFT_BYPASS(to, value) __builtin_ia32_movntdq256(to, value)
+#define WEFT_STORE_PAST(bytes, to, value) WEFT_MOVNT_##bytes(to, value)
+#define WEFT_MOVNT_16 __builtin_ia32_movntdq
+#define WEFT_MOVNT_32 __builtin_ia32_movntdq256
 #endif
+#define WEFT_BYPASS(dst, src, bytes)                                                               \
+  do {                                                                                             \
+    typedef long long vector __attribute__((vector_size(bytes)));                                  \
+    vector value;                                                                                  \
+    memcpy(&value, src, bytes);                                                                    \
+    WEFT_STORE_PAST(bytes, (vector *)(void *)(dst), value);                                        \
+  } while (0)
 #else
 #define WEFT_STREAMING
-typedef uint8_t weft_half_line[32];
 #define WEFT_FENCE() ((void)0)
-#define WEFT_BYPASS(to, value) memcpy(to, &(value), sizeof(value))
+#define WEFT_BYPASS memcpy
 #endif
 
 /* Copies under 64 bytes, in two overlapping pieces. */
@@ -34,20 +41,25 @@ static inline void weft_copy_few(uint8_t *dst, const uint8_t *src, int64_t count
   }
 }
 
-/* Byte `i` comes from `src[i & mask]`. Whole lines bypass the cache. */
+/* An ordinary store would wait for the rest of its line to be read, so whole lanes stream. */
+static inline WEFT_STREAMING void weft_stream_few(uint8_t *dst, const uint8_t *src, int64_t count,
+                                                  bool lanes) {
+  if (!lanes) weft_copy_few(dst, src, count);
+  for (int64_t at = 0; lanes && at < count; at += 16) WEFT_BYPASS(dst + at, src + at, 16);
+}
+
+/* Byte `i` comes from `src[i & mask]`. */
 static inline WEFT_STREAMING void weft_stream(uint8_t *dst, const uint8_t *src, int64_t count,
                                               int64_t mask) {
   const int64_t head = weft_min((int64_t)(-(uintptr_t)dst % 64), count);
   const int64_t end = count - (count - head) % 64;
-  weft_copy_few(dst, src, head);
+  const bool lanes = ((uintptr_t)dst | (uintptr_t)count) % 16 == 0;
+  weft_stream_few(dst, src, head, lanes);
   for (int64_t at = head; at < end; at += 64) {
-    for (int half = 0; half < 64; half += 32) {
-      weft_half_line value;
-      memcpy(&value, src + (at & mask) + half, sizeof value);
-      WEFT_BYPASS((weft_half_line *)(void *)(dst + at + half), value);
-    }
+    WEFT_BYPASS(dst + at, src + (at & mask), 32);
+    WEFT_BYPASS(dst + at + 32, src + (at & mask) + 32, 32);
   }
-  weft_copy_few(dst + end, src + (end & mask), count - end);
+  weft_stream_few(dst + end, src + (end & mask), count - end, lanes);
 }
 
 static inline WEFT_STREAMING void weft_stream_fill(uint8_t *dst, uint64_t fill, int64_t count) {
