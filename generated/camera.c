@@ -30,7 +30,7 @@ static const weft_family families[] = {
      {NULL}},
 };
 
-const weft_table weft_camera = {2, "0.1.0", "camera", exact, 5, families, 1, NULL, 0};
+const weft_table weft_camera = {3, "0.1.0", "camera", exact, 5, families, 1, NULL, 0};
 
 #ifdef WEFT_LOADABLE
 WEFT_API const weft_table *const weft_library = &weft_camera;

@@ -11,6 +11,7 @@ local text = require("weft.text")
 ---@field id integer
 ---@field type? string its C type, if not the target's plain vector
 ---@field name? string set once it is written out
+---@field twins? Value[] all that are made from the same two inputs
 ---@field labels Labels
 
 ---@class Builder
@@ -18,6 +19,7 @@ local text = require("weft.text")
 ---@field constants string[] declarations for the top of the function
 ---@field private lines string[]
 ---@field private known table<string, Value>
+---@field private twins table<string, Value[]>
 ---@field private arrays table<string, string>
 ---@field private ids integer
 ---@field private names integer
@@ -27,8 +29,16 @@ Builder.__index = Builder
 ---@param target Target
 ---@return Builder
 function Builder.new(target)
-  local fields =
-    { target = target, constants = {}, lines = {}, known = {}, arrays = {}, ids = 0, names = 0 }
+  local fields = {
+    target = target,
+    constants = {},
+    lines = {},
+    known = {},
+    twins = {},
+    arrays = {},
+    ids = 0,
+    names = 0,
+  }
   return setmetatable(fields, Builder)
 end
 
@@ -38,13 +48,19 @@ end
 ---@param ... Value
 ---@return Value
 function Builder:op(size, code, ...)
-  local args, key = { ... }, code
+  local args, inputs = { ... }, ""
   for _, arg in ipairs(args) do
-    key = key .. " " .. arg.id
+    inputs = inputs .. " " .. arg.id
   end
+  local key = code .. inputs
   if not self.known[key] then
     self.ids = self.ids + 1
     self.known[key] = { size = size, code = code, args = args, id = self.ids, labels = {} }
+    if #args == 2 then
+      self.twins[inputs] = self.twins[inputs] or {}
+      table.insert(self.twins[inputs], self.known[key])
+      self.known[key].twins = self.twins[inputs]
+    end
   end
   return self.known[key]
 end
@@ -67,6 +83,17 @@ function Builder:array(grain, items)
 end
 
 ---@param value Value
+---@return boolean
+local function holds_any(value)
+  for _, label in ipairs(value.labels) do
+    if label then
+      return true
+    end
+  end
+  return false
+end
+
+---@param value Value
 ---@return string
 function Builder:name(value)
   if not value.name then
@@ -75,6 +102,12 @@ function Builder:name(value)
     self.names = self.names + 1
     local type = value.type or self.target.type(value.size)
     table.insert(self.lines, ("const %s %s = %s;"):format(type, value.name, code))
+    -- Both halves of a zip come together, so that its inputs free their registers at once.
+    for _, twin in ipairs(value.twins or {}) do
+      if holds_any(twin) then
+        self:name(twin)
+      end
+    end
   end
   return value.name
 end
