@@ -4,12 +4,14 @@
 
 enum {
   GROUP = 256,
+  ENOUGH_GROUPS = 512, /* to occupy a large GPU */
   MOST_TURNS = 8,
-  SEGMENT = 128, /* bytes that neighbouring work-items should touch together */
+  IN_FLIGHT = 32,   /* bytes that a work-item should load before it waits */
+  SEGMENT = 128,    /* bytes that neighbouring work-items should touch together */
+  MOST_FETCHED = 4, /* words of a pack that come one by one; more would not coalesce */
   TILE_BYTES = 8192,
   MOST_TILE_BYTES = 16384, /* with its gaps, within the 32 KiB that every device has */
-  TILE_WORDS = 4096,
-  BANK = 4 /* bytes */
+  BANK = 4                 /* bytes */
 };
 
 /* The axes as one side meets them, slowest first, and how far a tile runs along each. */
@@ -81,27 +83,32 @@ static void launch_gather(weft_launch *launch, const weft_move *move, int64_t wo
   int64_t totals[WEFT_MAX_AXES + 1];
   for (int k = 0; k < move->rank; k++) totals[k] = weft_total(&move->axes[k]);
   side s = side_of(move, totals, false);
-  int64_t pack = align / word;
-  dense_run(&s, true, &pack);
-  for (int k = 0; k < move->rank; k++) s.stride[k] = move->axes[k].src;
-  int64_t loaded = pack;
-  dense_run(&s, false, &loaded);
-  /* Words fetched one by one coalesce only while a work-item's share stays short. */
-  pack = loaded * word >= BANK && loaded > 1 ? loaded : weft_min(pack, weft_max(BANK / word, 1));
-  int inner = move->rank - 1;
-  while (product(totals + inner, move->rank - inner) % pack) inner--;
   const int64_t words = product(totals, move->rank);
-  const int64_t turns = weft_within(knobs->turns, 1, MOST_TURNS, pack * word < 16 ? 4 : 2);
+  int64_t pack = align / word, loaded = pack;
+  /* A dense destination may end within a pack. */
+  const bool dense = dense_run(&s, true, &pack) == words;
+  if (dense && words >= align / word) pack = align / word;
+  for (int k = 0; k < move->rank; k++) s.stride[k] = move->axes[k].src;
+  dense_run(&s, false, &loaded);
+  loaded = weft_min(loaded, pack);
+  pack = loaded * word >= BANK && loaded > 1 ? loaded : weft_min(pack, MOST_FETCHED);
+  int inner = move->rank - 1;
+  while (product(totals + inner, move->rank - inner) < pack) inner--;
+  const int64_t wanted =
+      weft_min(IN_FLIGHT / (pack * word), words / (ENOUGH_GROUPS * group * pack));
+  const int64_t turns =
+      weft_within(knobs->turns, 1, MOST_TURNS, weft_max(weft_min(wanted, MOST_TURNS), 1));
   weft_start_launch(launch, parts, weft_ceil_div(words, group * turns * pack), group);
   launch->align = pack * word;
   weft_define_axes(launch, move, word);
   weft_define(launch, "WORDS", words);
+  weft_define(launch, "DENSE", dense);
   weft_define(launch, "TURNS", turns);
   weft_define(launch, "PACK", pack);
   weft_define_type(launch, "PACK_TYPE", pack * word);
   weft_define(launch, "LOADS_PACKS", loaded >= pack);
   weft_define(launch, "INNER", inner);
-  weft_define(launch, "INNER_WORDS", product(totals + inner, move->rank - inner));
+  weft_define(launch, "ROW", product(totals + inner, move->rank - inner));
 }
 
 /* Lengthens the two sides' runs in turn, for as long as the tile fits. */
@@ -122,19 +129,21 @@ static void launch_tile(weft_launch *launch, const weft_move *move, int64_t word
   int64_t steps[WEFT_MAX_AXES + 1], slots[WEFT_MAX_AXES + 1], tile = 1, tiles = 1;
   for (int k = 0; k < WEFT_COUNT(steps); k++) steps[k] = 1;
   const side src = side_of(move, steps, true), dst = side_of(move, steps, false);
-  const int64_t bytes = weft_min(TILE_BYTES, TILE_WORDS * word);
-  grow_tile(&src, &dst, weft_within(knobs->tile, SEGMENT, MOST_TILE_BYTES, bytes) / word);
+  grow_tile(&src, &dst, weft_within(knobs->tile, SEGMENT, MOST_TILE_BYTES, TILE_BYTES) / word);
   for (int j = move->rank - 1; j >= 0; j--) {
     const int64_t k = src.order[j];
     slots[k] = tile;
     tile *= steps[k];
     tiles *= weft_ceil_div(move->axes[k].extent, steps[k]);
   }
-  /* A pack is one bank wide, so that neighbouring work-items use neighbouring banks. */
-  const int64_t bank = weft_max(BANK / word, 1);
-  int64_t load = weft_min(bank, align / word), store = load;
+  int64_t load = align / word, store = weft_min(load, MOST_FETCHED);
   const int64_t run = dense_run(&src, false, &load);
   dense_run(&dst, false, &store);
+  /* Neighbouring work-items read local memory `apart`, and an odd number of banks needs no gap. */
+  const int64_t bank = weft_max(BANK / word, 1);
+  const bool rows = run < tile && run * word >= SEGMENT / 2;
+  const int64_t pitch = rows ? run * (word < BANK ? store : 1) : SEGMENT / word;
+  const int64_t apart = rows ? pitch : run < tile ? run : slots[move->rank - 1];
   weft_start_launch(launch, parts, tiles, group);
   launch->align = weft_max(load, store) * word;
   weft_define_axes(launch, move, word);
@@ -142,8 +151,10 @@ static void launch_tile(weft_launch *launch, const weft_move *move, int64_t word
   weft_define_list(launch, "SLOTS", slots, move->rank);
   weft_define_list(launch, "ORDER", src.order, move->rank);
   weft_define(launch, "TILE", tile);
-  weft_define(launch, "PITCH", run < tile && run * word >= SEGMENT / 2 ? run : SEGMENT / word);
-  weft_define(launch, "GAP", run < tile && run / bank % 2 ? 0 : bank);
+  weft_define(launch, "PITCH", pitch);
+  weft_define(launch, "GAP", apart / bank % 2 ? 0 : bank);
+  weft_define(launch, "PIECE", weft_min(load, bank));
+  weft_define_type(launch, "PIECE_TYPE", weft_min(load, bank) * word);
   weft_define(launch, "LOAD", load);
   weft_define_type(launch, "LOAD_TYPE", load * word);
   weft_define(launch, "STORE", store);

@@ -1,10 +1,10 @@
 /* Warps. A GPU's work-items take a few pixels each, in tiles that keep their taps close together at
- * any angle. A CPU's take a whole tile, in vectors. */
+ * any angle. A CPU's take a whole tile, in vectors. Many channels are shared out in slices. */
 #include "launch.h"
 
 enum { GPU_GROUP = 128, GPU_ACROSS = 32, GPU_ROWS_EACH = 2 };
 enum { CPU_LANES = 16, CPU_TILE_WIDTH = 256, CPU_TILE_HEIGHT = 16 };
-enum { MOST_SIDE = 4096 };
+enum { MOST_SIDE = 4096, MOST_SLICE = 4, MOST_BATCH = 2 };
 
 int64_t weft_dense_pixel(const weft_image *image) {
   return weft_dtype_width(image->dtype) * (image->layout == WEFT_NHWC ? image->channels : 1);
@@ -42,8 +42,9 @@ static void define_sampling(weft_launch *launch, const weft_warp *warp) {
 
 void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_traits device,
                       bool dense) {
-  static const char *const parts[][6] = {{"lane", "fold", "cells", "taps", "warp", NULL},
-                                         {"lanes", "fold", "cells", "taps", "warp", NULL}};
+  static const char *const parts[][7] = {
+      {"lane", "fold", "cells", "taps", "pixels", "warp", NULL},
+      {"lanes", "fold", "cells", "taps", "pixels", "warp", NULL}};
   const weft_image *src = &warp->src, *dst = &warp->dst;
   const weft_device_knobs *knobs = &device.knobs;
   const int64_t most =
@@ -55,8 +56,10 @@ void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_tr
       device.cpu ? weft_within(knobs->width, CPU_LANES, MOST_SIDE, CPU_TILE_WIDTH) : across;
   const int64_t height = device.cpu ? weft_within(knobs->height, 1, MOST_SIDE, CPU_TILE_HEIGHT)
                                     : rows * weft_within(knobs->turns, 1, MOST_SIDE, GPU_ROWS_EACH);
+  const int64_t slices = weft_ceil_div(dst->channels, MOST_SLICE),
+                slice = weft_ceil_div(dst->channels, slices);
   weft_start_launch(launch, parts[device.cpu],
-                    weft_ceil_div(dst->width, width) * weft_ceil_div(dst->height, height),
+                    weft_ceil_div(dst->width, width) * weft_ceil_div(dst->height, height) * slices,
                     across * rows);
   define_images(launch, warp);
   define_sampling(launch, warp);
@@ -66,6 +69,11 @@ void weft_launch_warp(weft_launch *launch, const weft_warp *warp, weft_device_tr
                      (pixel != 3 || (device.cpu && src->width > 1));
   if (!device.cpu) launch->align = whole ? pixel : weft_dtype_width(src->dtype);
   weft_define(launch, "DENSE", dense);
+  weft_define(launch, "SLICE", slice);
+  weft_define(launch, "BATCH", device.cpu ? 1 : weft_min(height / rows, MOST_BATCH));
+  weft_define(launch, "JOINS_CHANNELS",
+              !device.cpu && dense && dst->layout == WEFT_NHWC && slice == 4 &&
+                  weft_dense_pixel(dst) == 4);
   weft_define(launch, "WHOLE_PIXELS", whole);
   weft_define_type(launch, "SRC_WORD", pixel == 2 ? 2 : 4);
   weft_define(launch, "LANES", device.cpu ? CPU_LANES : 1);

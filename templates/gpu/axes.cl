@@ -32,7 +32,8 @@ FUNCTION place locate(unum i, int first, int last) {
     at -= axes[k].before;
     if (total(k) != axes[k].extent) {
       p.outside |= axes[k].border == CONSTANT && (unum)at >= (unum)axes[k].extent;
-      at = fold(axes[k].border, at, axes[k].extent);
+      at = fold(axes[k].border, at, axes[k].extent,
+                axes[k].before < axes[k].extent && axes[k].after < axes[k].extent);
     }
     p.from += at * axes[k].src;
   }

@@ -40,20 +40,21 @@ FUNCTION bits gather(GLOBAL const uchar *plane, position offsets, bool whole) {
 FUNCTION real decode(bits cell) {
   if (SRC_TYPE == F32) return AS(float, cell);
   if (SRC_TYPE == F16) return FROM_HALF(cell);
-  return CONVERT(float, SRC_TYPE == U8 ? CONVERT(int, cell & 255) : CONVERT(int, cell << 24) >> 24);
+  /* A GPU converts integers slowly. At 2^23, a float's low bits count whole numbers. */
+  const uint zero = SRC_TYPE == S8 ? 0x4b000080 : 0x4b000000;
+  return AS(float, (cell & 255) ^ zero) - as_float(zero);
 }
 
 FUNCTION real limit(real x, float low, float high) {
-  const real above = x > low ? x : low;
-  return above < high ? above : high;
+  return fmin(fmax(x, low), high);
 }
 
 FUNCTION bits encode(real x) {
   if (DST_TYPE == F32) return AS(uint, x);
   if (DST_TYPE == F16) return TO_HALF(x);
   const int low = DST_TYPE == S8 ? -128 : 0;
-  const real level = limit(x == x ? x : 0.0f, low, low + 255);
-  return CONVERT(uint, CONVERT(int, level + (0.5f - low)) + low) & 255;
+  const real level = limit(DST_TYPE == U8 ? x : x == x ? x : 0.0f, low, low + 255);
+  return AS(uint, level + 0x1.8p23f) & 255; /* the sum rounds to a whole number */
 }
 
 /* Stores a cell for each lane that is `wanted`, `step` bytes apart. */

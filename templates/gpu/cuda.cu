@@ -5,6 +5,7 @@
 #define LOCAL __shared__
 #define TABLE static __device__ constexpr
 #define UNROLL _Pragma("unroll")
+#define KEEP_LOOP _Pragma("unroll 1")
 #define GROUP_ID blockIdx.x
 #define LOCAL_ID threadIdx.x
 #define BARRIER() __syncthreads()

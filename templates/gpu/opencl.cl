@@ -5,6 +5,7 @@
 #define LOCAL __local
 #define TABLE __constant
 #define UNROLL _Pragma("unroll")
+#define KEEP_LOOP _Pragma("unroll 1")
 #define GROUP_ID get_group_id(0)
 #define LOCAL_ID get_local_id(0)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)

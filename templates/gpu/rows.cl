@@ -7,7 +7,7 @@ FUNCTION void put_border(GLOBAL const uchar *src, GLOBAL uchar *dst, num begin, 
     return;
   }
   for (num i = begin; i < end; i++) {
-    const num from = fold(line.border, i - line.before, line.extent);
+    const num from = fold(line.border, i - line.before, line.extent, false);
     put_bytes(src + from * line.src, dst + i * line.dst, ELEMENT, fills, fill);
   }
 }

@@ -32,14 +32,16 @@ local function namespace(space, signature, launch)
   })
 end
 
---- Defines `name(src, dst, fill, stream)`, which falls back to bytes at unaligned addresses.
+--- Defines `name(src, dst, fill, stream)`, which falls back to words, then bytes, where unaligned.
 ---@param name string
 ---@param signature string
 ---@return string
 function cuda_kernels.move(name, signature)
   local parts, lines = {}, {}
-  for _, align in ipairs({ program.MOST_ALIGN, 1 }) do
+  local align = program.MOST_ALIGN
+  while true do
     local launch = host.launch(signature, false, align)
+    align = launch.align > 4 and 4 or 1
     local space = ("%s_at_%d"):format(name, launch.align)
     local call = ("return launch(%s::run, %d, %d, stream, src, 0, dst, 0, fill);"):format(
       space,

@@ -31,6 +31,7 @@ static inline cudaError_t cudaMemcpy(void *dst, const void *src, size_t size, cu
 }
 
 #ifdef __cplusplus
+#include <algorithm>
 #include <pthread.h>
 #include <thread>
 #include <utility>
@@ -41,6 +42,9 @@ static inline cudaError_t cudaMemcpy(void *dst, const void *src, size_t size, cu
 #define __forceinline__ inline
 #define __launch_bounds__(threads)
 #define __shared__ static
+
+using std::max;
+using std::min;
 
 struct alignas(16) uint4 {
   unsigned x, y, z, w;
