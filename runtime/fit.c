@@ -2,6 +2,7 @@
 #include "schedule.h"
 
 enum {
+  FEW_WINDOWS = 4,
   STREAM_BYTES = 20 << 20, /* of source and output together, which overflow most caches */
   LONG_STREAM = 1 << 10,   /* a row so long has few lines that it shares with another */
   MEMCPY_BYTES = 16 << 10  /* from here libc's copy repays the call */
@@ -141,6 +142,18 @@ static weft_status fit_copy(weft_fit *fit) {
   return taken ? WEFT_OK : WEFT_NO_KERNEL;
 }
 
+/* A transpose of half-filled registers beats a shuffle of many windows. */
+static weft_status fit_short_runs(weft_fit *fit) {
+  weft_fit transposed = *fit;
+  WEFT_TRY(weft_fit_shuffle(fit, 16, 8));
+  if ((uint8_t)(fit->key >> 8) <= FEW_WINDOWS) return WEFT_OK;
+  const weft_status status = weft_fit_transpose(&transposed, 8);
+  if (status == WEFT_NO_KERNEL) return WEFT_OK;
+  free(fit->table);
+  *fit = transposed;
+  return status;
+}
+
 weft_status weft_fit_tile(weft_fit *fit) {
   const weft_move *move = fit->move;
   weft_status status = WEFT_NO_KERNEL;
@@ -154,7 +167,7 @@ weft_status weft_fit_tile(weft_fit *fit) {
     if (status == WEFT_NO_KERNEL && full) status = weft_fit_transpose(fit, full);
     if (status == WEFT_NO_KERNEL && full == 64) status = weft_fit_shuffle(fit, 64, 2);
     if (status == WEFT_NO_KERNEL && full) status = weft_fit_zip(fit, 16);
-    if (status == WEFT_NO_KERNEL && full) status = weft_fit_shuffle(fit, 16, 8);
+    if (status == WEFT_NO_KERNEL && full) status = fit_short_runs(fit);
     if (status == WEFT_NO_KERNEL && full) status = weft_fit_transpose(fit, 4);
     if (status == WEFT_NO_KERNEL && full) status = fit_repeat(fit, 16);
   }
