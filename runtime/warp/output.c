@@ -78,12 +78,7 @@ void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_sample
   weft_write write = weft_write_at(job, piece.x, piece.y);
   write.below = below;
   write.share = share;
-  if (job->quads) {
-    const int count = (int)(piece.width * job->run->dst.channels);
-    job->stages->store[job->run->warp.dst.dtype][0](&write, row, 0, count, 1);
-  } else {
-    put(job, write, row, piece, 0, false);
-  }
+  put(job, write, row, piece, 0, false);
 }
 
 void weft_repeat_row(weft_job *job, weft_rect piece) {

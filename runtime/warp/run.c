@@ -35,6 +35,26 @@ static bool rows_repay(const weft_job *job, const float *m) {
          (step == (float)(int)step && fabsf(origin) < 0x1p24F && origin == (float)(int)origin);
 }
 
+static bool is_bar(const weft_job *job, int64_t y) {
+  const double *m = job->layers[0].matrix, v = (m[4] * (double)y + m[5]) / m[8];
+  return job->run->warp.border == WEFT_CONSTANT && (v < -2 || v > (double)job->run->src.height + 1);
+}
+
+/* Returns false if tiles would do better. */
+static bool run_resize(weft_job *job, const float *m, int64_t top, int64_t bottom) {
+  const weft_rect window = job->run->args.window;
+  const int64_t first_row = top, end_row = bottom;
+  while (top < bottom && is_bar(job, top)) top++;
+  while (top < bottom && is_bar(job, bottom - 1)) bottom--;
+  if (!weft_warp_lines(job, top, bottom)) {
+    if (job->deep || !rows_repay(job, m)) return false;
+    weft_warp_separable(job, top, bottom);
+  }
+  weft_put_value(job, (weft_rect){window.x, window.y + first_row, window.width, top - first_row});
+  weft_put_value(job, (weft_rect){window.x, window.y + bottom, window.width, end_row - bottom});
+  return true;
+}
+
 static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom) {
   const weft_warp *warp = &job->run->warp;
   const weft_rect window = job->run->args.window;
@@ -42,10 +62,8 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
     if (!transparent)
       weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
-  } else if (flat && m[1] == 0 && m[3] == 0 && !transparent && !job->deep && all_finite(m) &&
-             rows_repay(job, m)) {
-    weft_warp_separable(job, top, bottom);
-  } else {
+  } else if (!flat || m[1] != 0 || m[3] != 0 || transparent || !all_finite(m) ||
+             !run_resize(job, m, top, bottom)) {
     weft_warp_tiles(job, top, bottom);
   }
 }
@@ -71,17 +89,18 @@ static void choose_whole_pixels(weft_job *job) {
   const weft_dtype dtype = run->warp.src.dtype;
   const int64_t channels = run->src.channels;
   const bool alike = !args->channels && args->scale.count < 2 && args->bias.count < 2 &&
-                     args->value.count < 2 && dtype == run->warp.dst.dtype;
+                     args->value.count < 2 && run->warp.format == WEFT_PLAIN;
   const bool packed = run->src.channel == job->cell_bytes && run->dst.channel == job->cell_bytes &&
                       run->dst.pixel == channels * job->cell_bytes;
   job->deep = NULL;
   job->quads = NULL;
-  if (!alike || !packed) return;
+  job->whole = alike && packed;
+  if (!job->whole || dtype != run->warp.dst.dtype) return;
   if (channels > WEFT_SLOTS && channels >= job->stages->lanes &&
       run->warp.border != WEFT_TRANSPARENT)
     job->deep = job->filtering->deep[dtype];
   if (dtype <= WEFT_F16 && (channels == 3 || channels == 4) && run->src.pixel == run->dst.pixel &&
-      args->window.width >= WEFT_GRAIN && job->filtering->quads[dtype][channels - 3].row)
+      args->window.width >= WEFT_GRAIN && job->filtering->quads[dtype][channels - 3].aimed)
     job->quads = &job->filtering->quads[dtype][channels - 3];
 }
 

@@ -2,9 +2,6 @@
  * row that it needs once, and blends those rows. */
 #include "warp.h"
 
-#define NO_ROW INT64_MIN
-#define VALUE_ROW INT64_MAX
-
 /* One layer's part in a strip. */
 typedef struct strip {
   double origin, step; /* of the rows in the source */
@@ -13,7 +10,7 @@ typedef struct strip {
   bool covered;        /* whether no column has weight outside the image */
   int from, to;        /* the columns whose taps are all inside */
   bool near;           /* whether those are close enough to shuffle from a window */
-  int64_t held[WEFT_MOST_TAPS]; /* the offset of the source row in each of the job's rows */
+  int64_t held[WEFT_MOST_TAPS]; /* the source row in each of the job's rows */
 } strip;
 
 static bool vector_is_inside(const weft_job *job, const weft_layer *layer, const int32_t *whole) {
@@ -79,7 +76,7 @@ static void fill_row(const weft_job *job, const struct weft_group_read *read, in
                      weft_samples *out) {
   for (int slot = read->slot; slot < read->slot + read->read.channels; slot++) {
     const float value = job->group.value[slot];
-    float *samples = job->quads ? (float *)out + (ptrdiff_t)slot * count : out[slot];
+    float *samples = out[slot];
     for (int i = 0; i < count; i++) samples[i] = value;
   }
 }
@@ -92,10 +89,6 @@ static void filter_row(weft_job *job, const struct weft_group_read *whole, const
   read.base += row;
   read.ahead = ahead;
   read.last = (int32_t)weft_min(read.last - row, INT32_MAX);
-  if (job->quads) {
-    job->quads->row(&read, x, NULL, 0, count, out);
-    return;
-  }
   /* The faster the stage, the further it reads past its taps, which the source's last row forbids.
    */
   const int to = s->furthest <= read.last ? s->to : s->from;
@@ -111,114 +104,77 @@ static void filter_row(weft_job *job, const struct weft_group_read *whole, const
   weft_sample_folded(job, &rim, job->filter->folded_row, x, NULL, to, count, out);
 }
 
-static int find_row(const int64_t *rows, int count, int64_t row) {
-  int i = 0;
-  while (i < count && rows[i] != row) i++;
-  return i;
+/* Which of the job's rows holds tap `k`. */
+static int place_of(const weft_job *job, const weft_under *u, int k) {
+  return (u->first + k) & (job->taps - 1);
 }
 
-static double row_position(const weft_layer *layer, int64_t y) {
-  return (layer->matrix[4] * (double)y + layer->matrix[5]) / layer->matrix[8];
-}
-
-/* The source rows under an output row. */
-typedef struct under {
-  int taps;
-  int32_t ahead;              /* from each of those to one that the next output rows need */
-  int places[WEFT_MOST_TAPS]; /* among the job's rows */
-  float weights[WEFT_MOST_TAPS];
-} under;
-
-/* Sets `rows` to their offsets. */
-static void find_under(under *u, const weft_job *job, const weft_layer *layer, const strip *s,
-                       int64_t y, int64_t *rows) {
-  float t, unused;
-  const double position = s->origin + s->step * (double)y;
-  const int64_t whole = weft_split_position(position, job->taps, &t), height = layer->batch->height;
-  const int64_t gap = weft_split_position(position + s->step, job->taps, &unused) - whole;
-  const float rest = 1 - t, both = t * rest;
-  u->taps = t == 0 ? 1 : job->taps; /* on a row, the others weigh nothing */
-  u->ahead = weft_abs(gap) < height ? (int32_t)((gap ? gap : 1) * layer->batch->row) : 0;
-  for (int k = 0; k < u->taps; k++) {
-    const int64_t folded = weft_fold(layer->border, whole + k - (u->taps == 4), height);
-    rows[k] = folded < 0 ? VALUE_ROW : folded * layer->batch->row;
-  }
-  u->places[0] = 0;
-  u->weights[1] = t;
-  if (u->taps < 4) return;
-  u->weights[0] = WEFT_CUBIC_FAR(both, rest);
-  u->weights[1] = WEFT_CUBIC_NEAR(both, rest);
-  u->weights[2] = WEFT_CUBIC_NEAR(both, t);
-  u->weights[3] = WEFT_CUBIC_FAR(both, t);
-}
-
-/* Makes sure that the rows under output row `y` are filtered, and says where they are held. */
-static void hold_rows(under *u, weft_job *job, int index, strip *s, int64_t y, int count) {
+/* Finds the rows under output row `y`, and makes sure that they are filtered. */
+static void hold_rows(weft_under *u, weft_job *job, int index, strip *s, int64_t y, int count) {
   const weft_group *group = &job->group;
-  int64_t rows[WEFT_MOST_TAPS];
-  find_under(u, job, &job->layers[index], s, y, rows);
+  const weft_batch *batch = job->layers[index].batch;
+  const double position = s->origin + s->step * (double)y;
+  weft_find_under(u, position, job->taps, job->layers[index].border, batch->height);
+  float unused;
+  const int64_t gap =
+      (int64_t)weft_split_position(position + s->step, job->taps, &unused) - u->first - u->taps / 4;
+  const int32_t ahead = weft_abs(gap) < batch->height ? (int32_t)((gap ? gap : 1) * batch->row) : 0;
   for (int k = 0; k < u->taps; k++) {
-    int place = find_row(s->held, job->taps, rows[k]);
-    const bool held = place < job->taps;
-    for (place = held ? place : 0; !held && find_row(rows, u->taps, s->held[place]) < u->taps;)
-      place++;
-    u->places[k] = place;
-    s->held[place] = rows[k];
-    for (int i = 0; !held && i < group->read_count; i++) {
+    const int place = place_of(job, u, k);
+    if (s->held[place] == u->rows[k]) continue;
+    s->held[place] = u->rows[k];
+    for (int i = 0; i < group->read_count; i++) {
       if (group->reads[i].layer != index) continue;
-      if (rows[k] == VALUE_ROW)
+      if (u->rows[k] < 0)
         fill_row(job, &group->reads[i], count, job->rows[place]);
       else
-        filter_row(job, &group->reads[i], s, rows[k], u->ahead, count, job->rows[place]);
+        filter_row(job, &group->reads[i], s, u->rows[k] * batch->row, ahead, count,
+                   job->rows[place]);
     }
   }
 }
 
 /* The later stages can blend two rows themselves. Four are blended into the job's samples. */
-static void find_sources(weft_job *job, int index, const under *u, int count,
+static void find_sources(weft_job *job, int index, const weft_under *u, int count,
                          weft_source *sources) {
   for (int i = 0; i < job->group.read_count; i++) {
     const struct weft_group_read *read = &job->group.reads[i];
-    const int slots = read->layer != index ? 0 : job->quads ? 1 : read->read.channels;
+    const int slots = read->layer == index ? read->read.channels : 0;
     for (int slot = read->slot; slot < read->slot + slots; slot++) {
-      const float *from[WEFT_MOST_TAPS] = {0};
-      for (int k = 0; k < u->taps; k++) from[k] = job->rows[u->places[k]][slot];
+      const void *from[WEFT_MOST_TAPS] = {0};
+      for (int k = 0; k < u->taps; k++) from[k] = job->rows[place_of(job, u, k)][slot];
       if (u->taps == 4)
-        job->stages->blend(from, u->weights, count * read->read.channels / slots,
-                           job->samples[slot]);
+        job->stages->blend[WEFT_F32](from, u->weights, 4, 0, count, (uint8_t *)job->samples[slot]);
       else
-        sources[slot] = (weft_source){from[0], from[u->taps - 1], u->weights[1]};
+        sources[slot] = (weft_source){from[0], from[u->taps - 1], u->taps > 1 ? u->weights[1] : 0};
     }
   }
 }
 
-static bool row_is_inside(const weft_job *job, int64_t y) {
-  const double v = row_position(&job->layers[0], y), rim = job->taps == 4;
-  return v >= rim && v <= (double)job->run->src.height - 1 - rim;
-}
-
 static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_rect piece) {
   const int count = weft_grains(piece.width);
-  under first;
+  weft_under first;
   hold_rows(&first, job, 0, strips, y, count);
-  const int64_t row = layers == 1 && first.taps == 1 ? strips->held[first.places[0]] : NO_ROW;
-  const bool again = row != NO_ROW && row == strips->last_row && job->together;
+  const int64_t row = layers == 1 && first.taps == 1 ? first.rows[0] : WEFT_NO_ROW;
+  const bool again = row != WEFT_NO_ROW && row == strips->last_row && job->together;
   strips->last_row = row;
   if (again) {
     weft_repeat_row(job, (weft_rect){piece.x, piece.y - 1, piece.width, 2});
     return;
   }
   if (layers == 1 && first.taps <= 2) {
-    weft_put_row(job, piece, job->rows[first.places[0]],
-                 first.taps == 2 ? job->rows[first.places[1]] : NULL, first.weights[1]);
+    weft_put_row(job, piece, job->rows[place_of(job, &first, 0)],
+                 first.taps == 2 ? job->rows[place_of(job, &first, 1)] : NULL, first.weights[1]);
     return;
   }
   weft_source sources[WEFT_SLOTS];
   weft_plain_sources(job, sources);
   find_sources(job, 0, &first, count, sources);
-  if (layers == 3 && strips[0].covered && row_is_inside(job, y)) layers = 2;
+  if (layers == 3 && strips[0].covered && first.first >= 0 &&
+      first.first + first.taps <= job->run->src.height)
+    layers = 2;
   for (int index = 1; index < layers; index++) {
-    under other;
+    weft_under other;
     hold_rows(&other, job, index, &strips[index], y, count);
     find_sources(job, index, &other, count, sources);
   }
@@ -228,19 +184,9 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
   weft_put_row(job, piece, job->samples, NULL, 0);
 }
 
-static bool is_bar(const weft_job *job, int64_t y) {
-  const double v = row_position(&job->layers[0], y);
-  return job->run->warp.border == WEFT_CONSTANT && (v < -2 || v > (double)job->run->src.height + 1);
-}
-
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
   const weft_warp_run *run = job->run;
   const weft_rect window = run->args.window;
-  const int64_t first_row = top, end_row = bottom;
-  while (top < bottom && is_bar(job, top)) top++;
-  while (top < bottom && is_bar(job, bottom - 1)) bottom--;
-  weft_put_value(job, (weft_rect){window.x, window.y + first_row, window.width, top - first_row});
-  weft_put_value(job, (weft_rect){window.x, window.y + bottom, window.width, end_row - bottom});
   const bool yuv = job->layer_count > 1;
   const int layers = yuv ? 2 + (run->warp.border == WEFT_CONSTANT) : 1;
   for (weft_rect columns = {0}; weft_next_piece(&columns, 0, window.width, WEFT_SPAN);) {
@@ -248,9 +194,9 @@ void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
     for (int index = 0; index < layers; index++) strips[index] = start_strip(job, index, columns);
     for (int64_t first = 0; first < run->dst.channels; first += WEFT_SLOTS) {
       weft_choose_group(job, first);
-      strips->last_row = NO_ROW;
+      strips->last_row = WEFT_NO_ROW;
       for (int i = 0; i < layers * WEFT_MOST_TAPS; i++)
-        strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = NO_ROW;
+        strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = WEFT_NO_ROW;
       for (int64_t y = top; y < bottom; y++)
         run_row(job, strips, layers, y,
                 (weft_rect){window.x + columns.x, window.y + y, columns.width, 1});

@@ -82,6 +82,7 @@ typedef struct weft_job {
   const weft_filter_stages *filter;
   weft_fused_fn *deep;           /* if the run suits that stage */
   const weft_quad_stages *quads; /* and those */
+  bool whole; /* whether all of a pixel's channels lie together and fare alike */
   int taps, cell_bytes, layer_count;
   int together; /* channels in one store, or 0 if the output's strides suit none */
   weft_layer layers[3];
@@ -90,7 +91,10 @@ typedef struct weft_job {
   uint8_t *dst;
   uint8_t tiny[2][8]; /* padded copies of tensors that are shorter than one read */
 
-  weft_taps axes[3]; /* x and y of a tile, or x for each layer of a resize */
+  union {
+    weft_taps axes[3]; /* x and y of a tile, or x for each layer of a resize */
+    weft_lines lines;
+  };
   _Alignas(64) weft_samples samples[WEFT_SLOTS];
   union {
     weft_samples rows[WEFT_MOST_TAPS][WEFT_SLOTS]; /* filtered, in a resize */
@@ -115,8 +119,7 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y);
 /* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
 
-/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. With
- * quads, their channels are side by side. */
+/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. */
 void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
                   float share);
 
@@ -176,17 +179,11 @@ static inline void weft_plain_sources(const weft_job *job, weft_source *sources)
     sources[c] = (weft_source){job->samples[c], job->samples[c], 0};
 }
 
-/* Splits a position, as the stages would. */
-static inline int32_t weft_split_position(double position, int taps, float *part) {
-  position = position < -0x1p30 ? -0x1p30 : position > 0x1p30 ? 0x1p30 : position;
-  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
-  const double whole = taps > 1 && rounded > position ? rounded - 1 : rounded;
-  *part = (float)(position - whole);
-  return (int32_t)whole;
-}
-
 /* Each of these warps the window's rows from `top` up to `bottom`. */
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom);
+
+/* The same for a resize, if it suits the stages for lines. If not, the rows may be partly written. */
+bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom);
 
 #endif

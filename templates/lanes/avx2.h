@@ -6,9 +6,9 @@ INLINE floats from_half(words half) {
   return _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
 }
 
-INLINE words widen(int bytes, const uint8_t *from) {
-  return (words)(bytes == 1 ? _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)weft_load64(from))) : _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)));
-}
+INLINE words widen(const uint8_t *from) { return (words)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)weft_load64(from))); }
+INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)two_windows(base, at); }
+INLINE words in_order(__m256i packed) { return (words)_mm256_permutevar8x32_epi32(packed, (__m256i)(ints){0, 4, 1, 5, 2, 6, 3, 7}); }
 
 INLINE words gather(const uint8_t *base, const int32_t *at) { return (words)gather_eight(base, at); }
 

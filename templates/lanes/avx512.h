@@ -5,9 +5,9 @@ ${x86}
 
 INLINE floats from_half(words half) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)half)); }
 
-INLINE words widen(int bytes, const uint8_t *from) {
-  return (words)(bytes == 1 ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)) : _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)));
-}
+INLINE words widen(const uint8_t *from) { return (words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)); }
+INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)JOIN(two_windows(base, at), two_windows(base, at + 2)); }
+INLINE words in_order(__m512i packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, packed); }
 
 INLINE words gather(const uint8_t *base, const int32_t *at) {
   return (words)JOIN(gather_eight(base, at), gather_eight(base, at + 8));

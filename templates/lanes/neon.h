@@ -16,8 +16,8 @@ INLINE quad quad_from_halves(uint64_t halves) { return vcvt_f32_f16(vcreate_f16(
 INLINE uint64_t quad_to_halves(quad a) { return vget_lane_u64(vreinterpret_u64_f16(vcvt_f16_f32(a)), 0); }
 
 INLINE ints dot_pairs(words a, words b) {
-  const uint16x8_t x = (uint16x8_t)a, y = (uint16x8_t)b;
-  return (ints)vpaddq_u32(vmull_u16(vget_low_u16(x), vget_low_u16(y)), vmull_high_u16(x, y));
+  const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+  return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
 }
 
 INLINE words scale_pairs(words a, words b) {
@@ -27,10 +27,17 @@ INLINE words scale_pairs(words a, words b) {
 
 INLINE words raise_bytes(words a) { return (words)vshlq_n_u16((uint16x8_t)a, 8); }
 
-INLINE words within_words(words a, uint32_t bytes) { return (words)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)((words){0, 0x04040404, 0x08080808, 0x0c0c0c0c} + bytes)); }
+INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)vld1q_u8(base + *at); }
+INLINE words within_windows(words a, words index) { return (words)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)index); }
+INLINE words within_words(words a, uint32_t bytes) { return within_windows(a, (words){0, 0x04040404, 0x08080808, 0x0c0c0c0c} + bytes); }
 
-INLINE words widen(int bytes, const uint8_t *from) {
-  return vmovl_u16(bytes == 1 ? vget_low_u16(vmovl_u8(vcreate_u8(weft_load32(from)))) : vcreate_u16(weft_load64(from)));
+INLINE words widen(const uint8_t *from) { return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(weft_load32(from))))); }
+INLINE floats load_halves(const uint8_t *from) { return vcvt_f32_f16(vcreate_f16(weft_load64(from))); }
+
+INLINE words pack_bytes(bool is_signed, const floats *values) {
+  int16x8_t halves[2];
+  EACH(i, 2) halves[i] = vqmovn_high_s32(vqmovn_s32(nearest(values[2 * i])), nearest(values[2 * i + 1]));
+  return is_signed ? (words)vqmovn_high_s16(vqmovn_s16(halves[0]), halves[1]) : (words)vqmovun_high_s16(vqmovun_s16(halves[0]), halves[1]);
 }
 
 INLINE words gather(const uint8_t *base, const int32_t *at) {

@@ -45,7 +45,14 @@ INLINE void store_halves(uint8_t *dst, floats value) {
   memcpy(dst, &(uint16_t){(uint16_t)(half | (bits >> 16 & 0x8000))}, 2);
 }
 
-INLINE words widen(int bytes, const uint8_t *from) { return bytes == 1 ? *from : weft_load16(from); }
+INLINE words pack_bytes(bool is_signed, const floats *values) {
+  words packed = 0;
+  EACH(v, 4) packed |= (words)((is_signed ? signed_byte(values[v]) : nearest(least(most(values[v], 0), 255))) & 0xff) << 8 * v;
+  return packed;
+}
+
+INLINE words widen(const uint8_t *from) { return *from; }
+INLINE floats load_halves(const uint8_t *from) { return from_half(weft_load16(from)); }
 INLINE words gather(const uint8_t *base, const int32_t *at) { return weft_load32(base + *at); }
 
 INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {

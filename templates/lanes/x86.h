@@ -21,6 +21,26 @@ INLINE void store_halves(uint8_t *dst, floats value) {
   memcpy(dst, &halves, sizeof halves);
 }
 
+INLINE floats load_halves(const uint8_t *from) {
+  ${half} halves;
+  memcpy(&halves, from, sizeof halves);
+  return ${mm}_cvtph_ps(halves);
+}
+
+/* Packing works within 16 bytes, so it leaves its words shuffled. */
+INLINE words in_order(${raw} packed);
+
+/* A NaN or a number that is too large converts to the least integer. */
+INLINE words pack_bytes(bool is_signed, const floats *values) {
+  ${raw} whole[4];
+  EACH(v, 4) whole[v] = (${raw})(nearest(least(${mm}_set1_ps(255), values[v])) & (is_signed ? values[v] == values[v] : ~(ints){0}));
+  const ${raw} low = ${mm}_packs_epi32(whole[0], whole[1]), high = ${mm}_packs_epi32(whole[2], whole[3]);
+  return in_order(is_signed ? ${mm}_packs_epi16(low, high) : ${mm}_packus_epi16(low, high));
+}
+
+INLINE __m256i two_windows(const uint8_t *base, const int32_t *at) { return _mm256_loadu2_m128i((const void *)(base + at[1]), (const void *)(base + at[0])); }
+INLINE words within_windows(words a, words index) { return (words)${mm}_shuffle_epi8((${raw})a, (${raw})index); }
+
 /* A broadcast is only a load, and a blend runs on any port. Both beat the gather instruction. */
 #define WORD(i) _mm256_set1_epi32((int32_t)weft_load32(base + at[i]))
 #define PAIR(i) _mm256_set1_epi64x((int64_t)weft_load64(base + at[i]))
@@ -43,7 +63,7 @@ INLINE void unzip_pairs(${raw} a, ${raw} b, words *out) {
 
 INLINE words within_words(words a, uint32_t bytes) {
   const words firsts = {${first_bytes}};
-  return (words)${mm}_shuffle_epi8((${raw})a, (${raw})(firsts + bytes));
+  return within_windows(a, firsts + bytes);
 }
 
 /* The four byte indices of a word that lies `word` words on from each lane's low byte. */

@@ -1,11 +1,5 @@
 /* Pixels of many channels fill vectors by themselves, so they go one at a time. */
 
-INLINE floats load_channels(weft_dtype dtype, const uint8_t *from) {
-  if (dtype == WEFT_F32) return load_floats(from);
-  const words cells = widen(dtype_bytes(dtype), from);
-  return dtype == WEFT_F16 ? from_half(cells) : CONVERT((ints)(cells ^ (dtype == WEFT_S8 ? 0x80 : 0)), floats);
-}
-
 /* The taps of one pixel that are inside, and the weight of those that are not. */
 typedef struct pixel_taps {
   const uint8_t *at[16];
@@ -45,9 +39,9 @@ INLINE void deep(weft_dtype dtype, int taps, const weft_read *given, const weft_
         const int64_t offset = (int64_t)(next < last ? next : last) * bytes;
         floats sum = spread(p.count == taps * taps ? 0 : p.outside * value);
         if (p.count == taps * taps) {
-          EACH(t, taps * taps) accumulate(taps, t, &sum, load_channels(dtype, p.at[t] + offset), spread(p.weights[t]));
+          EACH(t, taps * taps) accumulate(taps, t, &sum, load_elements(dtype, p.at[t] + offset), spread(p.weights[t]));
         } else {
-          for (int t = 0; t < p.count; t++) sum = madd(load_channels(dtype, p.at[t] + offset), spread(p.weights[t]), sum);
+          for (int t = 0; t < p.count; t++) sum = madd(load_elements(dtype, p.at[t] + offset), spread(p.weights[t]), sum);
         }
         sum = madd(sum, scale, bias);
         store_pixels(dtype, 1, dst + offset, &sum);

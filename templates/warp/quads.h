@@ -85,11 +85,3 @@ INLINE void quads(weft_cell cell, int channels, int taps, bool aimed, const weft
     run_quads(cell, channels, taps, taps, aimed ? AIMED : FOLDED, cell, &read, x, y, j * width, width, *write->scale - (quad){0}, *write->bias - (quad){0}, write->base + j * write->row);
   }
 }
-
-INLINE void quad_row(weft_cell cell, int channels, int taps, const weft_read *given, const weft_taps *x, const weft_taps *y WEFT_UNUSED, int from,
-                     int to, weft_samples *out) {
-  const weft_read read = *given;
-  for (int at = from; at < to; at += QUAD_RUN) {
-    run_quads(cell, channels, taps, 0, FOLDED, WEFT_CELL_F32, &read, x, NULL, at, (int)weft_min(to - at, QUAD_RUN), (quad){0}, (quad){0}, (uint8_t *)out + at * channels * 4);
-  }
-}

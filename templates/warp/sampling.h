@@ -203,17 +203,6 @@ INLINE void sample_folded(weft_cell cell, int taps, int rows, const weft_read *g
   }
 }
 
-INLINE void blend(int taps, const float *const *rows, const float *weights, int count, float *out) {
-  const float *from[4];
-  floats down[4];
-  EACH(r, taps) from[r] = rows[r], down[r] = spread(weights[r]);
-  for (int at = 0; at < count; at += LANES) {
-    floats sum = {0};
-    EACH(r, taps) accumulate(taps, r, &sum, load_floats(from[r] + at), down[r]);
-    SAVE(out + at, sum);
-  }
-}
-
 INLINE void colour(const weft_source *sources, int count, const float *colours, const float *value, weft_samples *out) {
   floats k[8], planes[WEFT_SLOTS] = {0};
   weft_source from[WEFT_SLOTS];

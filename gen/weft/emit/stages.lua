@@ -16,7 +16,11 @@ local PARAMETERS = {
   aim = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y",
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
-  blend = "const float *const *rows, const float *weights, int count, float *out",
+  blend = "const void *const *rows, const float *weights, int taps, float bias, int count, "
+    .. "uint8_t *dst",
+  chart_lines = "weft_lines *lines",
+  resize_lines = "weft_lines *lines, const weft_read *read, const weft_write *write, int64_t top, "
+    .. "int64_t bottom",
   colour = "const weft_source *sources, int count, const float *colours, const float *value, "
     .. "weft_samples *out",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
@@ -26,7 +30,6 @@ local PARAMETERS = {
   sample_packed = SAMPLES,
   sample_folded = SAMPLES,
   sample_row = SAMPLES,
-  quad_row = SAMPLES,
 }
 
 --- The stores that narrow or interleave words, from the same networks as the moves'.
@@ -74,10 +77,12 @@ function stages.prelude(target)
   local holes =
     { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
   local parts = {}
-  for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "deep" }) do
+  for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "blending", "deep" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
   end
-  parts[#parts + 1] = target.vector > 0 and text.template("warp/quads.h", holes) or nil
+  for _, name in ipairs(target.vector > 0 and { "quads", "lines" } or {}) do
+    table.insert(parts, text.template("warp/" .. name .. ".h", holes))
+  end
   return table.concat(parts, "\n\n")
 end
 
@@ -191,19 +196,42 @@ local function add_quads(add, interpolation, dtype, count)
   local name = ("%s_%sx%d_whole"):format(interpolation, dtype, count)
   add(field .. "aimed", name, "quads", cell, count, taps, true)
   add(field .. "folded", name .. "_folded", "quads", cell, count, taps, false)
-  add(field .. "row", name .. "_row", "quad_row", cell, count, taps)
+end
+
+---@param add AddStage
+---@param interpolation string
+---@param cell string
+local function add_lines(add, interpolation, cell)
+  local constant, taps = "WEFT_CELL_" .. cell:upper(), TAPS[interpolation]
+  local field = ("by_interpolation[WEFT_%s].filters[%s]."):format(interpolation:upper(), constant)
+  for _, stage in ipairs({ "chart", "resize" }) do
+    add(field .. stage, ("%s_%s_%s"):format(interpolation, cell, stage), stage .. "_lines", constant, taps)
+  end
+end
+
+---@param add AddStage
+---@param dtype string
+local function add_blend(add, dtype)
+  local constant = "WEFT_" .. dtype:upper()
+  add(("blend[%s]"):format(constant), "blend_to_" .. dtype, "blend", constant)
 end
 
 --- Single channels serve any layout and strides, so every problem gets those too.
 ---@param add AddStage
 ---@param warp Warp
----@param has_quads boolean
-local function add_problem(add, warp, has_quads)
+---@param has_vectors boolean
+local function add_problem(add, warp, has_vectors)
   local yuv, src, dst = warp.format ~= "plain", warp.src, warp.dst
   local packed = yuv and 2 or src.layout == "nhwc" and src.channels <= 4 and src.channels or 1
   local out_packed = dst.layout == "nhwc" and dst.channels <= 4 and dst.channels or 1
   add_sampling(add, warp.interpolation, { CELLS[src.dtype] }, { 1, packed > 1 and packed or nil })
   add_stores(add, dst.dtype, { 1, out_packed > 1 and out_packed or nil })
+  if has_vectors and not yuv and packed == out_packed then
+    add_lines(add, warp.interpolation, CELLS[src.dtype])
+    if dst.dtype ~= "f32" then
+      add_blend(add, dst.dtype)
+    end
+  end
   if src.layout == "nhwc" and src.channels > 4 then
     add_deep(add, warp.interpolation, src.dtype)
   end
@@ -211,7 +239,7 @@ local function add_problem(add, warp, has_quads)
     add("colour", "to_rgb", "colour")
   elseif src.dtype == dst.dtype and packed == out_packed then
     add_fused(add, warp.interpolation, src.dtype, packed)
-    if has_quads and packed >= 3 and CELLS[src.dtype] ~= "byte" then
+    if has_vectors and packed >= 3 and CELLS[src.dtype] ~= "byte" then
       add_quads(add, warp.interpolation, src.dtype, packed)
     end
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
@@ -263,14 +291,20 @@ function stages.define(target, symbol, warp)
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
   add("uncover", "add_rim", "uncover")
-  add("blend", "blend_rows", "blend", 4)
+  add_blend(add, "f32")
   if warp then
     add_problem(add, warp, target.vector > 0)
   else
     for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
       add_sampling(add, interpolation, { "f32", "f16", "byte" }, { 1, 2, 3, 4 })
+      for _, cell in ipairs(target.vector > 0 and { "f32", "f16", "byte" } or {}) do
+        add_lines(add, interpolation, cell)
+      end
     end
     for _, dtype in ipairs(text.sorted_keys(CELLS)) do
+      if target.vector > 0 and dtype ~= "f32" then
+        add_blend(add, dtype)
+      end
       add_stores(add, dtype, { 1, 2, 3, 4 })
       for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
         add_deep(add, interpolation, dtype)

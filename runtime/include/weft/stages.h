@@ -76,7 +76,7 @@ typedef struct weft_write {
   const float *scale, *bias;
   weft_samples *below; /* if not NULL, a second row of samples to blend in, */
   float share;         /* with this weight */
-  float value;         /* for a deep stage: the constant, as a sample */
+  float value;         /* for whole pixels and lines: the constant, as a sample */
 } weft_write;
 
 /* Sets `whole` and `part` from index `at`, ready to fold. */
@@ -98,8 +98,51 @@ typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_
 typedef void weft_sample_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, int from,
                             int to, weft_samples *out);
 
-/* Sums four rows by weight. */
-typedef void weft_blend_fn(const float *const *rows, const float *weights, int count, float *out);
+/* Stores `count` elements, each `bias` plus a weighted sum of 1, 2 or 4 rows of floats. */
+typedef void weft_blend_fn(const void *const *rows, const float *weights, int taps, float bias,
+                           int count, uint8_t *dst);
+
+enum {
+  WEFT_LINE = 1024,        /* the most output elements in a strip */
+  WEFT_LINE_STEP = 8,      /* the most source pixels from one output pixel to the next */
+  WEFT_LINE_CHANNELS = 12, /* the most in a pixel */
+  WEFT_LINE_RIM = 4,       /* the most pixels that taps may lie beyond the image */
+  WEFT_LINE_ROOM = WEFT_LINE + 3 * WEFT_GRAIN,
+  WEFT_LINE_VALUE = WEFT_LINE_ROOM * WEFT_LINE_STEP /* where a staged line keeps the constant */
+};
+
+/* A strip of a resize whose rows are plain lines of elements, in the source and the output. */
+typedef struct weft_lines {
+  double origin[2], step[2];
+  int32_t extent[2];
+  weft_border border;
+  int channels;
+  weft_blend_fn *blend;
+  int64_t column; /* the strip's first */
+  int count;      /* of its elements */
+  bool fits;      /* false if taps lie too far apart, or fold to far away */
+
+  /* The rest is the stages' own. */
+  int32_t first, end; /* the source's pixels under the strip, not folded */
+  int32_t anchor;     /* the one that `starts` count from */
+  bool split;         /* whether any four elements need their second window */
+  int rim_count;
+  struct {
+    int32_t to, from;
+  } rim[2 * WEFT_LINE_RIM * WEFT_LINE_CHANNELS];
+  int32_t starts[2][WEFT_LINE_ROOM / 4];
+  _Alignas(64) uint32_t index[2][WEFT_LINE_ROOM];
+  float weights[WEFT_MOST_TAPS][WEFT_LINE_ROOM];
+  float rows[WEFT_MOST_TAPS][WEFT_LINE_ROOM];
+  float line[WEFT_LINE_VALUE + 1];
+} weft_lines;
+
+/* Makes a strip's tables, and sets `fits`. */
+typedef void weft_chart_fn(weft_lines *lines);
+
+/* Writes a charted strip's rows `top` up to `bottom`, for one plane or one set of whole pixels. */
+typedef void weft_resize_fn(weft_lines *lines, const weft_read *read, const weft_write *write,
+                            int64_t top, int64_t bottom);
 
 /* Where one channel's samples are: `row`, or a blend of it with `share` of `below`. */
 typedef struct weft_source {
@@ -124,13 +167,13 @@ typedef void weft_fused_fn(const weft_read *read, const weft_taps *x, const weft
 typedef struct weft_filter_stages {
   weft_sample_fn *packed[WEFT_SLOTS], *folded;
   weft_sample_fn *packed_row[WEFT_SLOTS], *near_row[WEFT_SLOTS], *folded_row;
+  weft_chart_fn *chart;
+  weft_resize_fn *resize;
 } weft_filter_stages;
 
-/* These take whole pixels of three or four floats, all scaled alike, to the same type. The row
- * stage leaves them side by side too. */
+/* These take whole pixels of three or four floats, all scaled alike, to the same type. */
 typedef struct weft_quad_stages {
   weft_fused_fn *aimed, *folded;
-  weft_sample_fn *row;
 } weft_quad_stages;
 
 /* A stock table is full. Others hold what their one problem needs. */
@@ -151,7 +194,7 @@ struct weft_warp_stages {
     weft_fused_fn *deep[WEFT_U8 + 1];
     weft_quad_stages quads[WEFT_CELL_BYTE][2]; /* by channels less three */
   } by_interpolation[3];
-  weft_blend_fn *blend;
+  weft_blend_fn *blend[WEFT_U8 + 1];
   weft_colour_fn *colour;
   weft_uncover_fn *uncover;
   weft_store_fn *store[WEFT_U8 + 1][WEFT_SLOTS];
@@ -162,5 +205,38 @@ struct weft_warp_stages {
  * filter's weight on that side, and `both` its product with the other side's. */
 #define WEFT_CUBIC_NEAR(both, share) ((both) * (1.25F * (share)-0.25F) + (share))
 #define WEFT_CUBIC_FAR(both, share) (-0.75F * (both) * (share))
+
+/* Splits a position, as the stages would. */
+static inline int32_t weft_split_position(double position, int taps, float *part) {
+  position = position < -0x1p30 ? -0x1p30 : position > 0x1p30 ? 0x1p30 : position;
+  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
+  const int32_t whole = (int32_t)rounded - (taps > 1 && rounded > position);
+  *part = (float)(position - whole);
+  return whole;
+}
+
+#define WEFT_NO_ROW INT64_MIN
+
+/* The source rows under an output row of a resize. */
+typedef struct weft_under {
+  int taps;
+  int32_t first;                /* before folding */
+  int64_t rows[WEFT_MOST_TAPS]; /* after folding, or -1 for the value */
+  float weights[WEFT_MOST_TAPS];
+} weft_under;
+
+static inline void weft_find_under(weft_under *u, double position, int taps, weft_border border,
+                                   int64_t height) {
+  float t;
+  const int32_t whole = weft_split_position(position, taps, &t);
+  const float rest = 1 - t, both = t * rest;
+  u->taps = t == 0 ? 1 : taps; /* on a row, the others weigh nothing */
+  u->first = whole - (u->taps == 4);
+  for (int k = 0; k < taps; k++) u->rows[k] = weft_fold(border, u->first + k, height);
+  u->weights[0] = u->taps == 1 ? 1 : taps == 2 ? rest : WEFT_CUBIC_FAR(both, rest);
+  u->weights[1] = taps < 4 ? t : WEFT_CUBIC_NEAR(both, rest);
+  u->weights[2] = WEFT_CUBIC_NEAR(both, t);
+  u->weights[3] = WEFT_CUBIC_FAR(both, t);
+}
 
 #endif
