@@ -20,16 +20,22 @@ bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
   for (ptrdiff_t axis = 0; axis < 2; axis++) {
     lines->origin[axis] = m[3 * axis + 2] / m[8];
     lines->step[axis] = m[4 * axis] / m[8];
+    const double reach = fabs(lines->step[axis]) * (double)(axis ? window.height : window.width);
+    if (fabs(lines->step[axis]) > WEFT_LINE_STEP || fabs(lines->origin[axis]) + reach > 0x1p28) return false;
   }
-  if (!job->filter->chart || !channels || channels > WEFT_LINE_CHANNELS ||
-      fabs(lines->step[0]) > WEFT_LINE_STEP)
+  if (!job->filter->chart || !channels || channels > WEFT_LINE_CHANNELS)
     return false;
   lines->extent[0] = (int32_t)run->src.width;
   lines->extent[1] = (int32_t)run->src.height;
   lines->border = run->warp.border;
   lines->channels = (int)channels;
   lines->blend = job->stages->blend[run->warp.dst.dtype];
-  const int64_t most = WEFT_LINE / channels;
+  lines->same_type = run->warp.src.dtype == run->warp.dst.dtype;
+  lines->as_it_is = lines->same_type && run->args.scale.count < 2 &&
+                    run->args.bias.count < 2 && weft_number(run->args.scale, 0, 1) == 1 &&
+                    weft_number(run->args.bias, 0, 0) == 0 &&
+                    (job->taps == 1 || (job->taps == 2 && job->cell_bytes == 1));
+  const int64_t most = (lines->as_it_is ? 4 / job->taps / job->cell_bytes : 1) * WEFT_LINE / channels;
   for (lines->column = 0; lines->column < window.width; lines->column += most) {
     lines->count = (int)(weft_min(window.width - lines->column, most) * channels);
     job->filter->chart(lines);

@@ -114,11 +114,8 @@ static void hold_rows(weft_under *u, weft_job *job, int index, strip *s, int64_t
   const weft_group *group = &job->group;
   const weft_batch *batch = job->layers[index].batch;
   const double position = s->origin + s->step * (double)y;
-  weft_find_under(u, position, job->taps, job->layers[index].border, batch->height);
-  float unused;
-  const int64_t gap =
-      (int64_t)weft_split_position(position + s->step, job->taps, &unused) - u->first - u->taps / 4;
-  const int32_t ahead = weft_abs(gap) < batch->height ? (int32_t)((gap ? gap : 1) * batch->row) : 0;
+  weft_find_under(u, position, s->step, job->taps, job->layers[index].border, batch->height);
+  const int32_t ahead = (int32_t)(u->ahead * batch->row);
   for (int k = 0; k < u->taps; k++) {
     const int place = place_of(job, u, k);
     if (s->held[place] == u->rows[k]) continue;
@@ -144,7 +141,7 @@ static void find_sources(weft_job *job, int index, const weft_under *u, int coun
       const void *from[WEFT_MOST_TAPS] = {0};
       for (int k = 0; k < u->taps; k++) from[k] = job->rows[place_of(job, u, k)][slot];
       if (u->taps == 4)
-        job->stages->blend[WEFT_F32](from, u->weights, 4, 0, count, (uint8_t *)job->samples[slot]);
+        job->stages->blend[WEFT_F32](from, u->weights, 4, 0, count, (uint8_t *)job->samples[slot], 0);
       else
         sources[slot] = (weft_source){from[0], from[u->taps - 1], u->taps > 1 ? u->weights[1] : 0};
     }

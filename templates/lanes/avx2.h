@@ -1,6 +1,10 @@
 enum { LANES = 8, WINDOW = 16, WINDOW_LANES = 4 };
 ${x86}
 
+#ifndef SIMDE_VERSION
+#define HOLD(vector) __asm__("" : "+x"(vector))
+#endif
+
 INLINE floats from_half(words half) {
   const __m256i low = (__m256i)(half & 0xffff);
   return _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
@@ -8,6 +12,7 @@ INLINE floats from_half(words half) {
 
 INLINE words widen(const uint8_t *from) { return (words)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)weft_load64(from))); }
 INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)two_windows(base, at); }
+INLINE words pairs_in_order(__m256i packed) { return (words)_mm256_permute4x64_epi64(packed, 0xd8); }
 INLINE words in_order(__m256i packed) { return (words)_mm256_permutevar8x32_epi32(packed, (__m256i)(ints){0, 4, 1, 5, 2, 6, 3, 7}); }
 
 INLINE words gather(const uint8_t *base, const int32_t *at) { return (words)gather_eight(base, at); }

@@ -7,6 +7,7 @@ INLINE floats from_half(words half) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi
 
 INLINE words widen(const uint8_t *from) { return (words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)); }
 INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)JOIN(two_windows(base, at), two_windows(base, at + 2)); }
+INLINE words pairs_in_order(__m512i packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}, packed); }
 INLINE words in_order(__m512i packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, packed); }
 
 INLINE words gather(const uint8_t *base, const int32_t *at) {

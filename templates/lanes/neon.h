@@ -34,6 +34,8 @@ INLINE words within_words(words a, uint32_t bytes) { return within_windows(a, (w
 INLINE words widen(const uint8_t *from) { return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(weft_load32(from))))); }
 INLINE floats load_halves(const uint8_t *from) { return vcvt_f32_f16(vcreate_f16(weft_load64(from))); }
 
+INLINE words high_bytes(const words *pairs) { return (words)vuzp2q_u8((uint8x16_t)pairs[0], (uint8x16_t)pairs[1]); }
+
 INLINE words pack_bytes(bool is_signed, const floats *values) {
   int16x8_t halves[2];
   EACH(i, 2) halves[i] = vqmovn_high_s32(vqmovn_s32(nearest(values[2 * i])), nearest(values[2 * i + 1]));

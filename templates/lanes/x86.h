@@ -29,6 +29,9 @@ INLINE floats load_halves(const uint8_t *from) {
 
 /* Packing works within 16 bytes, so it leaves its words shuffled. */
 INLINE words in_order(${raw} packed);
+INLINE words pairs_in_order(${raw} packed);
+
+INLINE words high_bytes(const words *pairs) { return pairs_in_order(${mm}_packus_epi16(${mm}_srli_epi16((${raw})pairs[0], 8), ${mm}_srli_epi16((${raw})pairs[1], 8))); }
 
 /* A NaN or a number that is too large converts to the least integer. */
 INLINE words pack_bytes(bool is_signed, const floats *values) {

@@ -24,6 +24,11 @@
  * for a NaN. */
 ${primitives}
 
+/* Makes the compiler keep a vector in a register, where it would load it again for each use. */
+#ifndef HOLD
+#define HOLD(vector) ((void)0)
+#endif
+
 #ifndef SPLIT_WINDOW
 #define SPLIT_WINDOW 0
 #define gather_split gather_near

@@ -1,180 +1,194 @@
-/* Resizes whose pixels keep their form. A row is then a line of elements, whatever its channels, and
- * every four of them shuffle their taps out of one or two windows, by tables that all rows share. */
+/* Resizes whose pixels keep their form. A row is then a line of elements, whatever its channels. */
 
-enum { LINE_WINDOW = 16, QUADS = LANES / 4 };
-
-/* Gives each word the least of the four in its window's worth of lanes. */
-INLINE ints least_of_four(ints a) {
-  const words lane = (words)CONVERT(load_floats(ramp), ints) & 3;
-  EACH(step, 2) a = least_int(a, (ints)within_windows((words)a, (lane ^ (1U << step)) * 0x04040404 + 0x03020100));
-  return a;
-}
-
-/* Where the elements from `at` lie in the source. Only their distances from the first are in f32. */
-INLINE ints place_elements(int taps, const weft_lines *l, int at, ints *channel, floats *part) {
-  const floats element = least(load_floats(ramp) + (float)at, spread((float)l->count - 1));
-  const floats pixel = round_down((element + 0.5F) * (1.0F / (float)l->channels));
-  *channel = CONVERT(element - pixel * (float)l->channels, ints);
-  const double exact = l->origin[0] + l->step[0] * ((double)l->column + pixel[0]), far = 2 * LANES * WEFT_LINE_STEP;
-  const double position = exact < -far ? -far : exact > l->extent[0] + far ? l->extent[0] + far : exact;
-  const int32_t origin = (int32_t)position & -2;
-  /* Beyond this margin, an edge or a constant border changes no more. */
-  const int margin = l->border == WEFT_EDGE ? taps / 4 : l->border == WEFT_CONSTANT ? 1 + taps / 4 : WEFT_LINE_RIM + 1;
-  const int32_t last = l->extent[0] - 1 + margin - origin;
-  floats offset = madd(pixel - pixel[0], spread((float)l->step[0]), spread((float)(position - origin)));
-  offset = least(most(offset, spread((float)(-margin - origin))), spread((float)last));
-  const floats whole = least(whole_part(taps, offset), spread((float)(last - (taps == 2 && !margin && l->extent[0] > 1))));
-  *part = offset - whole;
-  return CONVERT(whole, ints) + (origin - taps / 4);
-}
-
-INLINE void save_weights(weft_cell cell, int taps, weft_lines *l, int at, floats part) {
+/* One vector of a filtered line. Bytes come out in 256ths if they stay bytes, and otherwise in units
+ * of their pairs' weights. */
+INLINE floats filter_vector(weft_cell cell, int taps, bool as_it_is, int windows, const weft_lines *l, const uint8_t *base, int64_t pixel, uint32_t flip, int64_t quartet) {
+  const bool bytes = cell == WEFT_CELL_BYTE;
+  const int lookups = bytes ? (taps + 1) / 2 : taps;
+  words found[4] = {0};
   floats weights[4];
-  weigh(taps, part, weights);
-  if (cell != WEFT_CELL_BYTE) {
-    EACH(k, taps) if (taps == 4 || k == 1) SAVE(l->weights[k] + at, weights[k]);
-    return;
+  EACH(w, windows) {
+    words index = (words)load_ints(l->index[w] + 4 * quartet);
+    HOLD(index);
+    EACH(k, lookups) found[k] |= within_windows(load_windows(base + k * (1 + bytes) * pixel, l->starts[w] + quartet), index);
   }
-  words fixed[4];
-  EACH(k, taps) fixed[k] = low_bits(weights[k], 1 << WEFT_PAIR_BITS);
-  if (taps == 4) fixed[1] = (1 << WEFT_PAIR_BITS) - fixed[0] - fixed[2] - fixed[3];
-  EACH(k, taps / 2) {
-    const words pair = taps == 2 ? pair_weights(part) : (fixed[2 * k] & 0xffff) | fixed[2 * k + 1] << 16;
-    SAVE(l->weights[k] + at, pair);
+  EACH(k, taps) weights[k] = load_floats(l->weights[k] + 4 * quartet);
+  if (taps == 1) return as_it_is || !bytes ? (floats)found[0] : CONVERT((ints)(found[0] ^ (flip & 0xff)), floats);
+  if (taps == 2) HOLD(weights[0]);
+  if (as_it_is) {
+    const words left = raise_bytes(found[0] ^ flip), right = (found[0] ^ flip) & 0xff00ff00;
+    return (floats)(left - scale_pairs(left, (words)weights[0]) + scale_pairs(right, (words)weights[0]));
+  }
+  if (bytes) {
+    ints sum = {0};
+    EACH(k, lookups) sum += dot_pairs(found[k] ^ (flip & 0x00ff00ff), (words)weights[k]);
+    return CONVERT(sum, floats);
+  }
+  floats sum = taps == 2 ? madd(-(floats)found[0], weights[0], (floats)found[0]) : (floats)found[0] * weights[0];
+  EACH(k, taps - 1) sum = madd((floats)found[k + 1], weights[taps == 2 ? 0 : k + 1], sum);
+  return sum;
+}
+
+/* An output row in the making. */
+typedef struct line_row {
+  const uint8_t *base;     /* the anchor of the line to filter */
+  const uint8_t *source;   /* the anchor of the last source row that it came from */
+  int64_t ahead[2];        /* from there to rows that will soon be needed */
+  const void *filtered[4]; /* the lines that it blends */
+  float weights[4], bias;
+  uint8_t *dst;
+  int64_t next; /* from there to the next output row */
+} line_row;
+
+/* Filters a line into `held`. With `blends`, the line is the last of so many that make an output row
+ * of the source's type, and that row is stored on the way, so that arithmetic overlaps with memory. */
+INLINE void filter_line(weft_cell cell, int taps, bool as_it_is, int blends, const weft_lines *l, const line_row *given, uint32_t flip, float *held) {
+  const line_row row = *given;
+  const int size = line_bytes(cell, as_it_is), bytes = cell_bytes(cell), count = per_word(cell, taps, as_it_is);
+  const int64_t pixel = (int64_t)l->channels * size, last = weft_max(l->count - count * LANES, 0);
+  EACH(w, WEFT_LINE_WINDOWS) if (l->windows == w + 1) {
+    for (int64_t q = 0, at = -1; at < last; q += QUARTETS) {
+      at = weft_min(4 * count * q, last);
+      EACH(i, 1 + (blends == 1 && taps > 1)) WEFT_PREFETCH(row.source, row.ahead[i] + (l->starts[0][q] >> (size > bytes)));
+      floats sum = filter_vector(cell, taps, as_it_is, w + 1, l, row.base, pixel, flip, q);
+      if (blends != 1) SAVE((uint8_t *)held + at * (4 / count), sum);
+      if (!blends) continue;
+      WEFT_PREFETCH(row.dst, row.next + at * bytes);
+      floats others = spread(row.bias);
+      EACH(k, blends - 1) others = madd(load_floats((const float *)row.filtered[k] + at), spread(row.weights[k]), others);
+      if (!as_it_is) sum = madd(sum, spread(row.weights[blends - 1]), others);
+      put_pixels(as_it_is ? WEFT_F32 : (weft_dtype)cell, 1, row.dst + at * bytes, &sum);
+    }
   }
 }
 
-/* Lists the elements of a line that lie beyond the image, each with the element that it copies. */
-INLINE bool list_rim(weft_lines *l) {
-  l->rim_count = 0;
-  if (l->first < -WEFT_LINE_RIM || l->end > l->extent[0] + WEFT_LINE_RIM) return false;
-  for (int32_t p = l->first; p < l->end; p++) {
-    if (p >= 0 && p < l->extent[0]) {
-      p = l->extent[0] - 1;
-      continue;
-    }
-    const int32_t from = (int32_t)weft_fold(l->border, p, l->extent[0]);
-    if (from >= 0 && (from < l->first || from >= l->end)) return false;
-    for (int c = 0; c < l->channels; c++, l->rim_count++) {
-      l->rim[l->rim_count].to = (p - l->first) * l->channels + c;
-      l->rim[l->rim_count].from = from < 0 ? WEFT_LINE_VALUE : (from - l->first) * l->channels + c;
-    }
-  }
-  return true;
-}
-
-INLINE void chart_lines(weft_cell cell, int taps, weft_lines *l) {
-  const bool bytes = cell == WEFT_CELL_BYTE, paired = bytes && taps > 1;
-  const int size = bytes ? 1 : 4, slack = LINE_WINDOW - size - (paired ? l->channels : 0);
-  const uint32_t each = !bytes ? 0x01010101 : paired ? 0x00010001 : 1;
-  const uint32_t pattern = !bytes ? 0x03020100 : paired ? 0x80008000 | (uint32_t)l->channels << 16 : 0x80808000;
-  ints low = spread_int(INT32_MAX), high = spread_int(INT32_MIN), spilt = {0}, lost = {0};
-  for (int at = 0; at < l->count; at += LANES) {
-    ints channel;
-    floats part;
-    const ints pixel = place_elements(taps, l, at, &channel, &part);
-    if (at == 0) l->anchor = pixel[0];
-    low = least_int(low, pixel), high = most_int(high, pixel);
-    save_weights(cell, taps, l, at, part);
-    const ints offset = ((pixel - l->anchor) * l->channels + channel) * size, first = least_of_four(offset);
-    const ints starts[] = {first, most_int(-least_of_four(-offset) - slack, first)}, second = offset - first > slack;
-    spilt |= second;
-    lost |= second & (offset < starts[1]);
-    EACH(w, 2) {
-      const words index = ((words)(offset - starts[w]) * each + pattern) | (words)(w ? ~second : second);
-      SAVE(l->index[w] + at, index);
-      EACH(q, QUADS) l->starts[w][at / 4 + q] = starts[w][4 * q];
-    }
-  }
-  const ints found[] = {least_of_four(low), least_of_four(-high), least_of_four(spilt), least_of_four(lost)};
-  int32_t all[4];
-  EACH(i, 4) EACH(q, QUADS) all[i] = q && all[i] < found[i][4 * q] ? all[i] : found[i][4 * q];
-  l->first = all[0], l->end = taps - all[1], l->split = all[2];
-  l->fits = !all[3] && list_rim(l);
-}
-
-INLINE words look_up(bool split, const weft_lines *l, const uint8_t *base, int64_t quad_at, uint32_t flip) {
-  words found = {0};
-  EACH(w, 1 + split) found |= within_windows(load_windows(base, l->starts[w] + quad_at) ^ flip, (words)load_ints(l->index[w] + 4 * quad_at));
-  return found;
-}
-
-/* Bytes come out in units of their pairs' weights. */
-INLINE void filter_line_as(weft_cell cell, int taps, bool split, const weft_lines *l, const uint8_t *line, uint32_t flip, float *out) {
-  const int64_t pixel = (int64_t)l->channels * (cell == WEFT_CELL_BYTE ? 1 : 4), end = (l->count + 3) / 4;
-  const uint8_t *base = line + (l->anchor - l->first) * pixel;
-  WEFT_UNROLL(2)
-  for (int64_t q = 0; q < end; q += QUADS) {
-    floats sum = {0};
-    if (cell == WEFT_CELL_BYTE) {
-      ints total = taps == 1 ? (ints)look_up(split, l, base, q, flip) : spread_int(0);
-      EACH(k, taps / 2) total += dot_pairs(look_up(split, l, base + 2 * k * pixel, q, flip), (words)load_ints(l->weights[k] + 4 * q));
-      sum = CONVERT(total, floats);
-    }
-    EACH(k, taps) if (cell != WEFT_CELL_BYTE) {
-      const floats tap = (floats)look_up(split, l, base + k * pixel, q, 0);
-      const floats weight = taps > 1 ? load_floats(l->weights[taps == 2 ? 1 : k] + 4 * q) : tap;
-      if (taps == 2 && k == 0) sum = madd(-tap, weight, tap);
-      else accumulate(taps, k, &sum, tap, weight);
-    }
-    SAVE(out + 4 * q, sum);
-  }
-}
-
-/* Readies a line of bytes or floats from a blend of source rows, and gives it its rim. */
-INLINE void stage_line(weft_cell cell, int taps, weft_lines *l, const weft_read *read, const int64_t *rows, const float *weights) {
-  const int bytes = cell_bytes(cell), size = cell == WEFT_CELL_BYTE ? 1 : 4;
+/* Readies a line from a source row, or from a blend of `taps` rows of floats, and gives it its rim. */
+INLINE void stage_line(weft_cell cell, int size, int taps, weft_lines *l, const weft_read *read, const int64_t *rows, const float *weights) {
+  const int bytes = cell_bytes(cell);
+  const bool copies = taps == 1 && size == bytes;
   const int64_t first = weft_max(l->first, 0), count = (weft_min(l->end, l->extent[0]) - first) * l->channels;
-  uint8_t *const line = (uint8_t *)l->line, *const inside = line + (first - l->first) * l->channels * size, spare[4][sizeof(floats)];
+  uint8_t *const line = l->line + WEFT_LINE_START, *const inside = line + (first - l->first) * l->channels * size, spare[4][sizeof(floats)];
   const void *from[4];
   EACH(k, taps) {
     const int64_t offset = rows[k] * read->row + first * read->pixel;
     from[k] = read->base + offset;
-    if (size == 4 && count > 0 && count < LANES && offset + LANES * bytes - 4 > read->last)
+    if (!copies && count > 0 && count < LANES && offset + LANES * bytes - 4 > read->last)
       from[k] = memcpy(memset(spare[k], 0, sizeof spare[k]), from[k], (size_t)(count * bytes));
   }
-  if (count > 0 && size == 1) memcpy(inside, from[0], (size_t)count);
-  if (count > 0 && size == 4) blend_as((weft_dtype)cell, WEFT_F32, taps, from, weights, 0, (int)weft_max(count, LANES), inside);
+  if (count > 0 && copies) memcpy(inside, from[0], (size_t)(count * bytes));
+  if (count > 0 && !copies) blend_as((weft_dtype)cell, WEFT_F32, taps, from, weights, -0.0F, (int)weft_max(count, LANES), inside, NULL);
   for (int i = 0; i < l->rim_count; i++) memcpy(line + l->rim[i].to * size, line + l->rim[i].from * size, (size_t)size);
 }
 
-/* Filters a source row, or the blend of `count` of them. Windows read past their taps, so they take
- * a row where it lies only if it needs no rim and is not the last. */
-INLINE void filter_line(weft_cell cell, int taps, weft_lines *l, const weft_read *read, int count, const int64_t *rows, const float *weights, float *out) {
-  const int64_t offset = rows[0] * read->row;
-  const uint8_t *line = (const uint8_t *)l->line;
-  if (cell != WEFT_CELL_BYTE && taps > 1 && count > 1) stage_line(cell, taps, l, read, rows, weights);
-  else if (cell == WEFT_CELL_F16 || l->rim_count || offset + (int64_t)l->end * read->pixel + LINE_WINDOW > read->last) stage_line(cell, 1, l, read, rows, &ramp[1]);
-  else line = read->base + offset + (int64_t)l->first * read->pixel;
-  EACH(split, 2) if (l->split == split) filter_line_as(cell, taps, split, l, line, cell == WEFT_CELL_BYTE ? read->flip : 0, out);
+/* Points `row` at a source row, or at the blend of all that are under it. Windows read past their
+ * taps, so they take a row where it lies only if it needs no rim and is not the last. */
+INLINE void find_line(weft_cell cell, int taps, bool as_it_is, bool blends, weft_lines *l, const weft_read *read, const int64_t *rows, const float *weights, line_row *row) {
+  const int size = line_bytes(cell, as_it_is);
+  const int64_t offset = rows[blends ? taps - 1 : 0] * read->row, pixel = (int64_t)l->channels * size;
+  row->source = read->base + offset + weft_min(weft_max(l->anchor, 0), l->extent[0] - 1) * read->pixel;
+  row->base = l->line + WEFT_LINE_START + (l->anchor - l->first) * pixel;
+  if (blends) stage_line(cell, size, taps, l, read, rows, weights);
+  else if (size != cell_bytes(cell) || l->rim_count || offset + l->end * pixel + LINE_WINDOW > read->last) stage_line(cell, size, 1, l, read, rows, (const float[]){1});
+  else row->base = row->source;
+}
+
+/* Blends two lines of 256ths into bytes. */
+INLINE void blend_bytes(const uint8_t *upper, const uint8_t *lower, float share, uint32_t flip, int count, uint8_t *dst, int64_t ahead) {
+  const words weight = twice(spread(share));
+  uint8_t spare[sizeof(words)], *to = count < 4 * LANES ? spare : dst;
+  const int64_t last = weft_max(count - 4 * LANES, 0);
+  for (int64_t next = 0, at = -1; at < last; next += 4 * LANES) {
+    at = weft_min(next, last);
+    words sums[2];
+    EACH(v, 2) {
+      const int64_t from = 2 * at + v * 4 * LANES;
+      sums[v] = scale_pairs((words)load_ints(upper + from), ~weight) + scale_pairs((words)load_ints(lower + from), weight) + 0x00820082; /* a half, and what truncations lose */
+    }
+    WEFT_PREFETCH(dst, at + ahead);
+    store_bytes(4, to + at, high_bytes(sums) ^ flip);
+  }
+  if (to == spare) memcpy(dst, spare, (size_t)count);
+}
+
+/* Sets the constant before the staged line, for its rim, and returns it as a filtered word. */
+INLINE uint32_t set_value(weft_cell cell, int taps, bool as_it_is, weft_lines *l, const weft_read *read, float value) {
+  const int size = line_bytes(cell, as_it_is);
+  memcpy(l->line + WEFT_LINE_START - size, size == cell_bytes(cell) ? (const void *)&read->value : &value, (size_t)size);
+  if (as_it_is && taps == 2) return (uint32_t)value * 0x01000100;
+  if (as_it_is) return (read->value & ~0U >> (32 - 8 * size)) * (size == 1 ? 0x01010101 : size == 2 ? 0x00010001 : 1);
+  value *= cell == WEFT_CELL_BYTE && taps > 1 ? 1 << WEFT_PAIR_BITS : 1;
+  return weft_load32(&value);
+}
+
+/* The taps of a vector of output rows. */
+typedef struct line_rows {
+  int32_t first[LANES];
+  float part[LANES], weights[4][LANES];
+} line_rows;
+
+INLINE void place_rows(int taps, const weft_lines *l, int64_t y, line_rows *rows) {
+  const landmark mark = find_landmark(taps, l, 1, y);
+  floats part, weights[4];
+  const ints first = place_taps(taps, &mark, load_floats(ramp), &part);
+  weigh(taps, part, weights);
+  SAVE(rows->first, first), SAVE(rows->part, part);
+  EACH(k, taps) SAVE(rows->weights[k], weights[k]);
 }
 
 /* Floats that shrink are blended first, and filtered once for each output row. Otherwise each source
  * row is filtered once, and held. */
-INLINE void resize_lines(weft_cell cell, int taps, weft_lines *l, const weft_read *given, const weft_write *write, int64_t top, int64_t bottom) {
+INLINE void resize_as(weft_cell cell, int taps, bool as_it_is, weft_lines *l, const weft_read *given, const weft_write *write, int64_t top, int64_t bottom) {
   const weft_read read = *given;
-  const float unit = cell == WEFT_CELL_BYTE && taps > 1 ? 1 << WEFT_PAIR_BITS : 1, scale = *write->scale / unit, bias = *write->bias;
-  const bool blends_first = cell != WEFT_CELL_BYTE && taps > 1 && (l->step[1] > 1 || l->step[1] < -1);
-  if (cell == WEFT_CELL_BYTE) ((uint8_t *)l->line)[WEFT_LINE_VALUE] = (uint8_t)read.value;
-  else l->line[WEFT_LINE_VALUE] = write->value;
+  const bool floating = cell != WEFT_CELL_BYTE && taps > 1, blends_first = floating && (l->step[1] > 1 || l->step[1] < -1);
+  const bool stores = (floating || (as_it_is && taps == 1)) && l->same_type && l->count >= per_word(cell, taps, as_it_is) * LANES;
+  const float scale = *write->scale / (cell == WEFT_CELL_BYTE && taps > 1 ? 1 << WEFT_PAIR_BITS : 1);
+  const ints value = spread_int((int32_t)set_value(cell, taps, as_it_is, l, &read, write->value));
+  line_row row = {.bias = *write->bias, .dst = write->base, .next = write->row};
+  line_rows placed;
   int64_t held[4];
   EACH(k, taps) held[k] = WEFT_NO_ROW;
-  uint8_t *dst = write->base;
-  for (int64_t y = top; y < bottom; y++, dst += write->row) {
-    weft_under under;
-    weft_find_under(&under, l->origin[1] + l->step[1] * (double)y, taps, l->border, l->extent[1]);
-    const void *from[4];
-    const bool once = blends_first && under.taps > 1 && (under.rows[0] | under.rows[taps - 1]) >= 0;
-    const int count = once ? 1 : under.taps;
+  for (int64_t y = top; y < bottom; y++) {
+    const int lane = (int)(y & (LANES - 1));
+    if (lane == 0 || y == top) place_rows(taps, l, y - lane, &placed);
+    const int all = taps > 1 && placed.part[lane] != 0 ? taps : 1; /* on a row, the others weigh nothing */
+    const int32_t first = placed.first[lane] + (all < taps ? taps / 4 : 0);
+    const int32_t gap = lane + 1 < LANES ? placed.first[lane + 1] - placed.first[lane] : (int32_t)(l->step[1] + 0.5);
+    const int back = l->step[1] < 0 ? -1 : 1;
+    row.ahead[0] = (int64_t)(gap ? gap : back) * read.row, row.ahead[1] = row.ahead[0] - (gap > 1) * (int64_t)read.row;
+    row.dst = write->base + (y - top) * row.next;
+    int64_t rows[4];
+    float weights[4];
+    EACH(k, taps) rows[k] = first + k, weights[k] = all == 1 ? 1 : placed.weights[k][lane];
+    if (first < 0 || first + taps > l->extent[1]) for (int k = 0; k < all; k++) rows[k] = weft_fold(l->border, rows[k], l->extent[1]);
+    const bool once = blends_first && all > 1 && (rows[0] | rows[taps - 1]) >= 0;
+    const int count = once ? 1 : all;
+    EACH(k, taps) row.weights[k] = once ? scale : weights[k] * scale;
+    bool stored = false;
     for (int k = 0; k < count; k++) {
-      const int place = (under.first + k) & (taps - 1);
-      from[k] = l->rows[place];
-      if (!once && held[place] == under.rows[k]) continue;
-      held[place] = once ? WEFT_NO_ROW : under.rows[k];
-      if (under.rows[k] >= 0) filter_line(cell, taps, l, &read, once ? taps : 1, under.rows + k, under.weights, l->rows[place]);
-      else for (int i = 0; i < l->count; i++) l->rows[place][i] = write->value * unit;
+      const int place = (first + k) & (taps - 1);
+      float *const line = l->rows[place];
+      row.filtered[k] = line;
+      if (!once && held[place] == rows[k]) continue;
+      if (rows[k] < 0) {
+        for (int at = 0; at * per_word(cell, taps, as_it_is) < l->count; at += LANES) SAVE(line + at, value);
+        held[place] = rows[k];
+        continue;
+      }
+      find_line(cell, taps, as_it_is, once, l, &read, rows + k, weights, &row);
+      stored = stores && k + 1 == count;
+      if (stored && count == 1) filter_line(cell, taps, as_it_is, 1, l, &row, read.flip, NULL);
+      else if (stored && floating) filter_line(cell, taps, as_it_is, taps, l, &row, read.flip, line);
+      else filter_line(cell, taps, as_it_is, 0, l, &row, read.flip, line);
+      if (!stored || count > 1) held[place] = once ? WEFT_NO_ROW : rows[k];
     }
-    EACH(k, taps) under.weights[k] = once ? scale : under.weights[k] * scale;
-    l->blend(from, under.weights, count, bias, l->count, dst);
+    if (stored) continue;
+    if (as_it_is && taps == 1) memcpy(row.dst, row.filtered[0], (size_t)l->count * (size_t)cell_bytes(cell));
+    else if (as_it_is) blend_bytes(row.filtered[0], row.filtered[count - 1], placed.part[lane], read.flip, l->count, row.dst, row.next);
+    else l->blend(row.filtered, row.weights, count, row.bias, l->count, row.dst, row.next);
   }
+}
+
+INLINE void resize_lines(weft_cell cell, int taps, weft_lines *l, const weft_read *read, const weft_write *write, int64_t top, int64_t bottom) {
+  if (may_stay(cell, taps) && l->as_it_is) resize_as(cell, taps, true, l, read, write, top, bottom);
+  else resize_as(cell, taps, false, l, read, write, top, bottom);
 }

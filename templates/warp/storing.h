@@ -16,9 +16,8 @@ INLINE void store_bytes(int channels, uint8_t *dst, words pixels) {
 }
 
 /* Stores a vector of pixels whose channels lie side by side. */
-INLINE void store_pixels(weft_dtype dtype, int channels, uint8_t *dst, const floats *values) {
+INLINE void put_pixels(weft_dtype dtype, int channels, uint8_t *dst, const floats *values) {
   words w[WEFT_SLOTS] = {0};
-  WEFT_PREFETCH(dst, WRITE_AHEAD * channels * dtype_bytes(dtype));
   if (dtype_bytes(dtype) == 1) {
     EACH(c, channels) w[0] |= to_byte(dtype, values[c], c);
     store_bytes(channels, dst, w[0]);
@@ -32,6 +31,11 @@ INLINE void store_pixels(weft_dtype dtype, int channels, uint8_t *dst, const flo
   if (channels == 3) store_zipped3(to, w);
   if (channels == 4) store_zipped4(to, w);
   EACH(c, channels) if (dtype == WEFT_F16) store_halves(dst + c * 2 * LANES, load_floats(zipped + c * sizeof(floats)));
+}
+
+INLINE void store_pixels(weft_dtype dtype, int channels, uint8_t *dst, const floats *values) {
+  WEFT_PREFETCH(dst, WRITE_AHEAD * channels * dtype_bytes(dtype));
+  put_pixels(dtype, channels, dst, values);
 }
 
 INLINE void store_as(weft_dtype dtype, int channels, bool blends, const weft_write *write, weft_samples *samples, int pitch, int width, int rows) {

@@ -17,7 +17,7 @@ local PARAMETERS = {
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const void *const *rows, const float *weights, int taps, float bias, int count, "
-    .. "uint8_t *dst",
+    .. "uint8_t *dst, int64_t ahead",
   chart_lines = "weft_lines *lines",
   resize_lines = "weft_lines *lines, const weft_read *read, const weft_write *write, int64_t top, "
     .. "int64_t bottom",
@@ -80,7 +80,7 @@ function stages.prelude(target)
   for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "blending", "deep" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
   end
-  for _, name in ipairs(target.vector > 0 and { "quads", "lines" } or {}) do
+  for _, name in ipairs(target.vector > 0 and { "quads", "charts", "lines" } or {}) do
     table.insert(parts, text.template("warp/" .. name .. ".h", holes))
   end
   return table.concat(parts, "\n\n")

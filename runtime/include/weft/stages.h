@@ -98,17 +98,19 @@ typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_
 typedef void weft_sample_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, int from,
                             int to, weft_samples *out);
 
-/* Stores `count` elements, each `bias` plus a weighted sum of 1, 2 or 4 rows of floats. */
+/* Stores `count` elements, each `bias` plus a weighted sum of 1, 2 or 4 rows of floats. The
+ * next call will write `ahead` bytes on. */
 typedef void weft_blend_fn(const void *const *rows, const float *weights, int taps, float bias,
-                           int count, uint8_t *dst);
+                           int count, uint8_t *dst, int64_t ahead);
 
 enum {
-  WEFT_LINE = 1024,        /* the most output elements in a strip */
+  WEFT_LINE = 1024,        /* the most words in a strip's filtered row */
+  WEFT_LINE_WINDOWS = 4, /* the most that 16 bytes of it come from */
   WEFT_LINE_STEP = 8,      /* the most source pixels from one output pixel to the next */
   WEFT_LINE_CHANNELS = 12, /* the most in a pixel */
   WEFT_LINE_RIM = 4,       /* the most pixels that taps may lie beyond the image */
   WEFT_LINE_ROOM = WEFT_LINE + 3 * WEFT_GRAIN,
-  WEFT_LINE_VALUE = WEFT_LINE_ROOM * WEFT_LINE_STEP /* where a staged line keeps the constant */
+  WEFT_LINE_START = 64 /* of a staged line, which has the constant just before it */
 };
 
 /* A strip of a resize whose rows are plain lines of elements, in the source and the output. */
@@ -117,6 +119,8 @@ typedef struct weft_lines {
   int32_t extent[2];
   weft_border border;
   int channels;
+  bool same_type;
+  bool as_it_is; /* whether the store would change no sample */
   weft_blend_fn *blend;
   int64_t column; /* the strip's first */
   int count;      /* of its elements */
@@ -125,16 +129,16 @@ typedef struct weft_lines {
   /* The rest is the stages' own. */
   int32_t first, end; /* the source's pixels under the strip, not folded */
   int32_t anchor;     /* the one that `starts` count from */
-  bool split;         /* whether any four elements need their second window */
+  int windows;
   int rim_count;
   struct {
     int32_t to, from;
   } rim[2 * WEFT_LINE_RIM * WEFT_LINE_CHANNELS];
-  int32_t starts[2][WEFT_LINE_ROOM / 4];
-  _Alignas(64) uint32_t index[2][WEFT_LINE_ROOM];
+  int32_t starts[WEFT_LINE_WINDOWS][WEFT_LINE_ROOM / 4];
+  _Alignas(64) uint32_t index[WEFT_LINE_WINDOWS][WEFT_LINE_ROOM];
   float weights[WEFT_MOST_TAPS][WEFT_LINE_ROOM];
   float rows[WEFT_MOST_TAPS][WEFT_LINE_ROOM];
-  float line[WEFT_LINE_VALUE + 1];
+  uint8_t line[WEFT_LINE_START + 4 * WEFT_LINE_STEP * WEFT_LINE_ROOM];
 } weft_lines;
 
 /* Makes a strip's tables, and sets `fits`. */
@@ -221,17 +225,20 @@ static inline int32_t weft_split_position(double position, int taps, float *part
 typedef struct weft_under {
   int taps;
   int32_t first;                /* before folding */
+  int32_t ahead; /* from each row to one that the next output rows need */
   int64_t rows[WEFT_MOST_TAPS]; /* after folding, or -1 for the value */
   float weights[WEFT_MOST_TAPS];
 } weft_under;
 
-static inline void weft_find_under(weft_under *u, double position, int taps, weft_border border,
+static inline void weft_find_under(weft_under *u, double position, double step, int taps, weft_border border,
                                    int64_t height) {
   float t;
   const int32_t whole = weft_split_position(position, taps, &t);
   const float rest = 1 - t, both = t * rest;
   u->taps = t == 0 ? 1 : taps; /* on a row, the others weigh nothing */
   u->first = whole - (u->taps == 4);
+  const int64_t gap = (int64_t)weft_split_position(position + step, taps, &(float){0}) - whole;
+  u->ahead = gap == 0 ? 1 : gap < height && -gap < height ? (int32_t)gap : 0;
   for (int k = 0; k < taps; k++) u->rows[k] = weft_fold(border, u->first + k, height);
   u->weights[0] = u->taps == 1 ? 1 : taps == 2 ? rest : WEFT_CUBIC_FAR(both, rest);
   u->weights[1] = taps < 4 ? t : WEFT_CUBIC_NEAR(both, rest);

@@ -1,0 +1,147 @@
+/* The tables for a strip of lines. Each 16 bytes of a vector shuffle their taps out of a few windows
+ * of a source line, in the same way on every row. */
+
+enum { LINE_WINDOW = 16, QUARTETS = LANES / 4 };
+
+/* The elements that a word stands for. Those that stay as they are need no floats. */
+INLINE int per_word(weft_cell cell, int taps, bool as_it_is) { return !as_it_is ? 1 : taps == 2 ? 2 : 4 / cell_bytes(cell); }
+
+/* The bytes of an element in the line that windows read. */
+INLINE int line_bytes(weft_cell cell, bool as_it_is) { return as_it_is || cell == WEFT_CELL_BYTE ? cell_bytes(cell) : 4; }
+
+INLINE bool may_stay(weft_cell cell, int taps) { return taps == 1 || (taps == 2 && cell == WEFT_CELL_BYTE); }
+
+/* Gives each word the least of the four in its 16 bytes. */
+INLINE ints least_of_four(ints a) {
+  const words lane = (words)CONVERT(load_floats(ramp), ints) & 3;
+  EACH(step, 2) a = least_int(a, (ints)within_windows((words)a, (lane ^ (1U << step)) * 0x04040404 + 0x03020100));
+  return a;
+}
+
+INLINE int32_t least_of_all(ints a) {
+  a = least_of_four(a);
+  int32_t found = a[0];
+  EACH(q, QUARTETS) found = a[4 * q] < found ? a[4 * q] : found;
+  return found;
+}
+
+/* Where an output column or row lies in the source. Only distances from it are in f32. */
+typedef struct landmark {
+  int32_t origin;
+  float step, offset, low, high, last; /* the last four count from `origin` */
+} landmark;
+
+/* An edge or a constant border changes no more beyond a margin, so positions stop there. */
+INLINE landmark find_landmark(int taps, const weft_lines *l, int axis, int64_t at) {
+  const int margin = l->border == WEFT_EDGE ? taps / 4 : l->border == WEFT_CONSTANT ? 1 + taps / 4 : 1 << 29;
+  const double exact = l->origin[axis] + l->step[axis] * (double)at, far = margin + 8 * LANES * WEFT_LINE_STEP;
+  const double position = exact < -far ? -far : exact > l->extent[axis] + far ? l->extent[axis] + far : exact;
+  const int32_t origin = (int32_t)position & -2; /* so that ties still round to even */
+  const int32_t high = l->extent[axis] - 1 + margin - origin, last = high - (taps == 2 && !margin && l->extent[axis] > 1);
+  return (landmark){origin, (float)l->step[axis], (float)(position - origin), (float)(-margin - origin), (float)high, (float)last};
+}
+
+/* The first tap of each output that is `distance` on from a landmark. */
+INLINE ints place_taps(int taps, const landmark *mark, floats distance, floats *part) {
+  const floats offset = least(most(madd(distance, spread(mark->step), spread(mark->offset)), spread(mark->low)), spread(mark->high));
+  const floats whole = least(whole_part(taps, offset), spread(mark->last));
+  *part = offset - whole;
+  return CONVERT(whole, ints) + (mark->origin - taps / 4);
+}
+
+INLINE void save_weights(weft_cell cell, int taps, bool as_it_is, weft_lines *l, int at, const floats *parts) {
+  floats weights[4];
+  words fixed[4];
+  weigh(taps, parts[0], weights);
+  EACH(k, taps) if (cell != WEFT_CELL_BYTE && (taps == 4 || k == 1)) SAVE(l->weights[taps == 4 ? k : 0] + at, weights[k]);
+  if (cell != WEFT_CELL_BYTE) return;
+  EACH(k, taps) fixed[k] = as_it_is ? low_bits(parts[k], 65535) : low_bits(weights[k], 1 << WEFT_PAIR_BITS);
+  if (taps > 1 && !as_it_is) fixed[1] = (1 << WEFT_PAIR_BITS) - fixed[0] - (taps == 4 ? fixed[2] + fixed[3] : (words){0});
+  EACH(k, taps / 2) {
+    const words pair = (fixed[2 * k] & 0xffff) | fixed[2 * k + 1] << 16;
+    SAVE(l->weights[k] + at, pair);
+  }
+}
+
+/* Starts each window at the first element that is left, and returns how many that takes. An element
+ * is `size` bytes, or else a pair of bytes `apart`, which take a half of a word each if it is alone. */
+INLINE int save_windows(int count, int size, int apart, weft_lines *l, int at, ints *offsets) {
+  const uint32_t ones = count == 1 && size == 1 ? 0x00010001 : 0x01010101U >> (32 - 32 / count), mask = ~0U >> (32 - 32 / count);
+  const uint32_t pattern = size > 1 ? 0x03020100 & mask : count > 1 ? (uint32_t)apart << 8 : apart ? 0x80008000 | (uint32_t)apart << 16 : 0x80008000 | 0x80 << 16;
+  for (int w = 0;; w++) {
+    ints start = offsets[0];
+    EACH(e, count) start = least_int(start, offsets[e]);
+    start = least_of_four(start);
+    if (w && least_of_all(start) == INT32_MAX) return w;
+    if (w == WEFT_LINE_WINDOWS) return w + 1;
+    start &= start != INT32_MAX;
+    words index = {0};
+    EACH(e, count) {
+      const ints inside = offsets[e] <= start + (LINE_WINDOW - size - apart);
+      index |= (((((words)offsets[e] - (words)start) * ones + pattern) | (words)~inside) & mask) << 32 / count * e;
+      offsets[e] = choose(inside, spread_int(INT32_MAX), offsets[e]);
+    }
+    SAVE(l->index[w] + at, index);
+    EACH(q, QUARTETS) l->starts[w][at / 4 + q] = start[4 * q];
+  }
+}
+
+/* Lists the elements of a line that lie beyond the image, each with the element that it copies. */
+INLINE bool list_rim(weft_lines *l) {
+  l->rim_count = 0;
+  if (l->first < -WEFT_LINE_RIM || l->end > l->extent[0] + WEFT_LINE_RIM) return false;
+  for (int32_t p = l->first; p < l->end; p++) {
+    if (p >= 0 && p < l->extent[0]) {
+      p = l->extent[0] - 1;
+      continue;
+    }
+    const int32_t from = (int32_t)weft_fold(l->border, p, l->extent[0]);
+    if (from >= 0 && (from < l->first || from >= l->end)) return false;
+    for (int c = 0; c < l->channels; c++, l->rim_count++) {
+      l->rim[l->rim_count].to = (p - l->first) * l->channels + c;
+      l->rim[l->rim_count].from = from < 0 ? -1 : (from - l->first) * l->channels + c;
+    }
+  }
+  return true;
+}
+
+INLINE void chart_as(weft_cell cell, int taps, bool as_it_is, weft_lines *l) {
+  const int count = per_word(cell, taps, as_it_is), size = line_bytes(cell, as_it_is), length = (l->count + count - 1) / count;
+  ints low = spread_int(INT32_MAX), high = spread_int(INT32_MIN);
+  const float inverse = 1.0F / (float)l->channels;
+  uint8_t needs[WEFT_LINE / LANES];
+  l->windows = 1;
+  for (int at = 0; at < length; at += LANES) {
+    const int start = (int)weft_min(at * count, weft_max(l->count - count * LANES, 0)); /* the last vector reaches back */
+    const int skipped = (int)(((float)start + 0.5F) * inverse);
+    const landmark mark = find_landmark(taps, l, 0, l->column + skipped);
+    ints offsets[4];
+    floats parts[4];
+    EACH(e, count) {
+      const floats element = least(madd(load_floats(ramp), spread((float)count), spread((float)(start + e))), spread((float)l->count - 1));
+      const floats column = round_down((element + 0.5F) * inverse);
+      const ints channel = CONVERT(element - column * (float)l->channels, ints), pixel = place_taps(taps, &mark, column - (float)skipped, &parts[e]);
+      if (e == 0 && at == 0) l->anchor = pixel[0];
+      low = least_int(low, pixel), high = most_int(high, pixel);
+      offsets[e] = ((pixel - l->anchor) * l->channels + channel) * size;
+    }
+    save_weights(cell, taps, as_it_is, l, at, parts);
+    const int need = save_windows(count, size, cell == WEFT_CELL_BYTE && taps > 1 ? l->channels : 0, l, at, offsets);
+    needs[at / LANES] = (uint8_t)need;
+    l->windows = need > l->windows ? need : l->windows;
+  }
+  l->first = least_of_all(low), l->end = taps - least_of_all(-high);
+  l->fits = l->windows <= WEFT_LINE_WINDOWS && list_rim(l);
+  for (int at = 0; l->fits && l->windows > 1 && at < length; at += LANES) {
+    for (int w = needs[at / LANES]; w < l->windows; w++) {
+      const ints nothing = spread_int(-1);
+      SAVE(l->index[w] + at, nothing);
+      EACH(q, QUARTETS) l->starts[w][at / 4 + q] = l->starts[0][at / 4 + q];
+    }
+  }
+}
+
+INLINE void chart_lines(weft_cell cell, int taps, weft_lines *l) {
+  if (may_stay(cell, taps) && l->as_it_is) chart_as(cell, taps, true, l);
+  else chart_as(cell, taps, false, l);
+}
