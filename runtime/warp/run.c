@@ -68,6 +68,17 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   }
 }
 
+/* Other stages take rows as plain lines of elements, in the source and the output alike. */
+static void choose_lines(weft_job *job) {
+  const weft_batch *src = &job->run->src;
+  job->line = job->layer_count == 1 && job->together == 1 && src->pixel == job->cell_bytes &&
+              job->group.read_count == job->group.count;
+  if (job->whole && src->pixel == src->channels * job->cell_bytes &&
+      src->channels <= WEFT_LINE_CHANNELS)
+    job->line = (int)src->channels;
+  job->octets = job->line * job->cell_bytes == 1 && job->as_it_is && job->filtering->aim_octets;
+}
+
 /* Runs bands `from` up to `to` of an output. The first and last bring the bars above and below. */
 static void run_bands(weft_job *job, int64_t output, int64_t from, int64_t to, int64_t bands) {
   const weft_batch *dst = &job->run->dst;
@@ -75,6 +86,7 @@ static void run_bands(weft_job *job, int64_t output, int64_t from, int64_t to, i
   const int64_t top = from * WEFT_TILE_ROWS, bottom = weft_min(to * WEFT_TILE_ROWS, window.height);
   const int64_t right = window.x + window.width, below = window.y + window.height;
   weft_start_job(job, output);
+  choose_lines(job);
   if (from == 0) weft_put_value(job, (weft_rect){0, 0, dst->width, window.y});
   weft_put_value(job, (weft_rect){0, window.y + top, window.x, bottom - top});
   run_rows(job, job->run->args.matrices + 9 * output, top, bottom);
@@ -92,6 +104,8 @@ static void choose_whole_pixels(weft_job *job) {
                      args->value.count < 2 && run->warp.format == WEFT_PLAIN;
   const bool packed = run->src.channel == job->cell_bytes && run->dst.channel == job->cell_bytes &&
                       run->dst.pixel == channels * job->cell_bytes;
+  job->as_it_is = dtype == run->warp.dst.dtype && args->scale.count < 2 && args->bias.count < 2 &&
+                  weft_number(args->scale, 0, 1) == 1 && weft_number(args->bias, 0, 0) == 0;
   job->deep = NULL;
   job->quads = NULL;
   job->whole = alike && packed;

@@ -1,6 +1,8 @@
 /* Affine and perspective warps, a tile at a time, so that a rotated source stays in the cache. */
 #include "warp.h"
 
+enum { STRETCH = 2 * WEFT_TILE_WIDTH };
+
 /* Readies the job's axes for one layer's samplers. */
 static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
                    const weft_landing *landing) {
@@ -8,7 +10,7 @@ static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
   const int count = landing->frame.width * landing->frame.rows;
   weft_taps *x = &job->axes[0], *y = &job->axes[1];
   if (landing->packed) {
-    job->filtering->aim(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
+    (landing->octets ? job->filtering->aim_octets : job->filtering->aim)(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
     return;
   }
   weft_locate_tile(job, layer, tile, landing, x, y, 0);
@@ -62,7 +64,9 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
   if (!landing->packed || has_rim(&job->layers[0], landing) || target.width % WEFT_GRAIN)
     return false;
   weft_fused_fn *stage = NULL;
-  if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
+  if (landing->octets) {
+    stage = job->filtering->fuse_octets;
+  } else if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
       group->count == group->read_count * channels) {
     stage = job->filtering->fused[warp->src.dtype][channels - 1];
   } else if (channels == warp->src.channels &&
@@ -123,44 +127,52 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
 }
 
 /* The tiles of a stretch that is wholly inside share one landing. */
-static void run_inside(weft_job *job, weft_rect stretch, weft_landing landing) {
-  const weft_frame whole = landing.frame;
+static void run_inside(weft_job *job, weft_rect stretch, weft_landing *landing) {
+  weft_frame *frame = &landing->frame;
   for (int i = 0; i < stretch.width; i += WEFT_TILE_WIDTH) {
     const weft_rect tile = {stretch.x + i, stretch.y, weft_min(stretch.width - i, WEFT_TILE_WIDTH),
                             stretch.height};
+    frame->width = weft_grains(tile.width);
+    run_tile(job, tile, landing);
     for (int axis = 0; axis < 2; axis++)
-      landing.frame.terms[axis][0] = whole.terms[axis][0] + whole.terms[axis][1] * (float)i;
-    landing.frame.w[2] = 1 + whole.w[0] * (float)i;
-    landing.frame.width = weft_grains(tile.width);
-    run_tile(job, tile, &landing);
+      frame->terms[axis][0] += frame->terms[axis][1] * WEFT_TILE_WIDTH;
+    frame->w[2] += frame->w[0] * WEFT_TILE_WIDTH;
   }
 }
 
-/* It halves a stretch, at most four times, to narrow down the part that meets the border. */
-static void run_stretch(weft_job *job, weft_rect stretch) {
+/* A stretch that meets a border is cut once, so that only the grains which meet it pay for that. */
+static void run_stretch(weft_job *job, weft_rect stretch, bool cuts) {
   const weft_border border = job->run->warp.border;
   weft_landing landing;
   weft_land_tile(job, &job->layers[0], stretch, true, &landing);
-  const bool folds = landing.kind == WEFT_ASTRIDE && !landing.packed && job->layers[0].packed;
   if (landing.kind == WEFT_OUTSIDE && (border == WEFT_CONSTANT || border == WEFT_TRANSPARENT)) {
     if (border == WEFT_CONSTANT) weft_put_value(job, target_of(job, stretch));
-  } else if (landing.kind == WEFT_INSIDE && landing.packed) {
-    run_inside(job, stretch, landing);
-  } else if (stretch.width > (folds ? WEFT_GRAIN : WEFT_TILE_WIDTH)) {
-    const int64_t unit = stretch.width > WEFT_TILE_WIDTH ? WEFT_TILE_WIDTH : WEFT_GRAIN;
-    const int64_t half = (stretch.width / 2 + unit - 1) & -unit;
-    run_stretch(job, (weft_rect){stretch.x, stretch.y, half, stretch.height});
-    run_stretch(job,
-                (weft_rect){stretch.x + half, stretch.y, stretch.width - half, stretch.height});
-  } else {
-    run_tile(job, stretch, &landing);
+    return;
+  }
+  if (landing.kind == WEFT_INSIDE && landing.packed) {
+    run_inside(job, stretch, &landing);
+    return;
+  }
+  int32_t kinds[STRETCH / WEFT_GRAIN] = {0};
+  const int grains = landing.frame.width / WEFT_GRAIN;
+  const bool clamp_is_cheap = landing.packed && border == WEFT_EDGE && !job->octets && grains <= 8;
+  if (cuts && landing.kind != WEFT_WILD && grains > 2 && job->layers[0].packed && !clamp_is_cheap)
+    job->filtering->survey(&landing.frame, border, kinds);
+  for (int from = 0, to = 1; from < grains; from = to++) {
+    const int most = kinds[from] ? grains - 1 + (grains <= 8) : WEFT_TILE_WIDTH / WEFT_GRAIN;
+    while (to < grains && kinds[to] == kinds[from] && to - from < most) to++;
+    const weft_rect piece = {stretch.x + (int64_t)from * WEFT_GRAIN, stretch.y, (int64_t)(to - from) * WEFT_GRAIN, stretch.height};
+    if (to - from == grains)
+      run_tile(job, stretch, &landing);
+    else
+      run_stretch(job, piece, landing.kind == WEFT_WILD);
   }
 }
 
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom) {
   for (int64_t y = top; y < bottom; y += WEFT_TILE_ROWS) {
     weft_rect stretch = {0, y, 0, weft_min(bottom - y, WEFT_TILE_ROWS)};
-    while (weft_next_piece(&stretch, 0, job->run->args.window.width, 2 * (int64_t)WEFT_TILE_WIDTH))
-      run_stretch(job, stretch);
+    while (weft_next_piece(&stretch, 0, job->run->args.window.width, STRETCH))
+      run_stretch(job, stretch, true);
   }
 }

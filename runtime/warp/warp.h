@@ -83,6 +83,9 @@ typedef struct weft_job {
   weft_fused_fn *deep;           /* if the run suits that stage */
   const weft_quad_stages *quads; /* and those */
   bool whole; /* whether all of a pixel's channels lie together and fare alike */
+  bool as_it_is; /* whether the store would change no sample */
+  bool octets;   /* whether the run suits those stages */
+  int line;      /* channels in a line: all, 1 if each has a plane, or 0 if rows are not lines */
   int taps, cell_bytes, layer_count;
   int together; /* channels in one store, or 0 if the output's strides suit none */
   weft_layer layers[3];
@@ -161,6 +164,7 @@ typedef enum weft_landing_kind {
 typedef struct weft_landing {
   weft_landing_kind kind;
   bool packed; /* whether it can be aimed, for the packed stages */
+  bool octets; /* and for those of octets */
   weft_frame frame;
 } weft_landing;
 

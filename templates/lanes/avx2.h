@@ -5,9 +5,10 @@ ${x86}
 #define HOLD(vector) __asm__("" : "+x"(vector))
 #endif
 
-INLINE floats from_half(words half) {
-  const __m256i low = (__m256i)(half & 0xffff);
-  return _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+INLINE floats from_half(words pairs, int which) {
+  const words apart = {0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a, 0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a};
+  const __m256i halves = (__m256i)pairs_in_order((__m256i)within_windows(pairs, apart));
+  return _mm256_cvtph_ps(which ? _mm256_extracti128_si256(halves, 1) : _mm256_castsi256_si128(halves));
 }
 
 INLINE words widen(const uint8_t *from) { return (words)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)weft_load64(from))); }
@@ -31,6 +32,7 @@ INLINE words gather_near(const uint8_t *base, const int32_t *at, int word) {
 INLINE floats round_down(floats a) { return _mm256_round_ps(a, 9); }
 INLINE floats round_even(floats a) { return _mm256_round_ps(a, 8); }
 
+INLINE words where(words mask, words yes, words no) { return (words)_mm256_blendv_epi8((__m256i)no, (__m256i)yes, (__m256i)mask); }
 INLINE words when_above(ints a, ints b, words yes, words no) { return (words)_mm256_blendv_ps((floats)no, (floats)yes, (floats)(a > b)); }
 
 /* Wider pixels would need shuffles across lanes, which cost as much as gathering. */

@@ -3,7 +3,7 @@ ${x86}
 
 #define JOIN(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
 
-INLINE floats from_half(words half) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)half)); }
+INLINE floats from_half(words pairs, int which) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)(pairs >> 16 * which))); }
 
 INLINE words widen(const uint8_t *from) { return (words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)); }
 INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)JOIN(two_windows(base, at), two_windows(base, at + 2)); }
@@ -22,6 +22,7 @@ INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {
 INLINE floats round_down(floats a) { return _mm512_roundscale_ps(a, 9); }
 INLINE floats round_even(floats a) { return _mm512_roundscale_ps(a, 8); }
 
+INLINE words where(words mask, words yes, words no) { return (mask & yes) | (~mask & no); }
 INLINE words when_above(ints a, ints b, words yes, words no) {
   return (words)_mm512_mask_blend_epi32(_mm512_cmpgt_epi32_mask((__m512i)a, (__m512i)b), (__m512i)no, (__m512i)yes);
 }

@@ -8,7 +8,7 @@ INLINE ints least_int(ints a, ints b) { return vminq_s32(a, b); }
 INLINE ints most_int(ints a, ints b) { return vmaxq_s32(a, b); }
 INLINE ints nearest(floats a) { return vcvtnq_s32_f32(a); }
 INLINE ints signed_byte(floats a) { return nearest(vminq_f32(vmaxq_f32(a, vdupq_n_f32(-128)), vdupq_n_f32(127))); }
-INLINE floats from_half(words half) { return vcvt_f32_f16(vreinterpret_f16_u16(vmovn_u32(half))); }
+INLINE floats from_half(words pairs, int which) { return vcvt_f32_f16(vreinterpret_f16_u16(vmovn_u32(pairs >> 16 * which))); }
 INLINE void store_halves(uint8_t *dst, floats value) { vst1_u8(dst, vreinterpret_u8_f16(vcvt_f16_f32(value))); }
 
 INLINE quad quad_madd(quad a, quad b, quad c) { return madd(a, b, c); }
@@ -25,6 +25,8 @@ INLINE words scale_pairs(words a, words b) {
   return (words)vuzp2q_u16((uint16x8_t)vmull_u16(vget_low_u16(x), vget_low_u16(y)), (uint16x8_t)vmull_high_u16(x, y));
 }
 
+INLINE words scale_rounding(words a, words b) { return (words)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b); }
+INLINE words where(words mask, words yes, words no) { return vbslq_u32(mask, yes, no); }
 INLINE words raise_bytes(words a) { return (words)vshlq_n_u16((uint16x8_t)a, 8); }
 
 INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)vld1q_u8(base + *at); }

@@ -29,8 +29,8 @@ INLINE words within_words(words a, uint32_t bytes) {
   return result;
 }
 
-INLINE floats from_half(words half) {
-  const words magnitude = (half & 0x7fff) << 13;
+INLINE floats from_half(words pairs, int which) {
+  const words half = pairs >> 16 * which, magnitude = (half & 0x7fff) << 13;
   const words bits = (half & 0x8000) << 16 | magnitude | (magnitude >= 0x0f800000 ? 0x7f800000 : 0);
   floats value;
   memcpy(&value, &bits, sizeof value);
@@ -52,7 +52,7 @@ INLINE words pack_bytes(bool is_signed, const floats *values) {
 }
 
 INLINE words widen(const uint8_t *from) { return *from; }
-INLINE floats load_halves(const uint8_t *from) { return from_half(weft_load16(from)); }
+INLINE floats load_halves(const uint8_t *from) { return from_half(weft_load16(from), 0); }
 INLINE words gather(const uint8_t *base, const int32_t *at) { return weft_load32(base + *at); }
 
 INLINE void gather_two(const uint8_t *base, const int32_t *at, words *out) {

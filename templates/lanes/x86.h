@@ -10,6 +10,7 @@ INLINE ints signed_byte(floats a) { return nearest(least(${mm}_set1_ps(127), mos
 INLINE ints dot_pairs(words a, words b) { return (ints)${mm}_madd_epi16((${raw})a, (${raw})b); }
 
 INLINE words scale_pairs(words a, words b) { return (words)${mm}_mulhi_epu16((${raw})a, (${raw})b); }
+INLINE words scale_rounding(words a, words b) { return (words)${mm}_mulhrs_epi16((${raw})a, (${raw})b); }
 INLINE words raise_bytes(words a) { return (words)${mm}_slli_epi16((${raw})a, 8); }
 
 INLINE quad quad_madd(quad a, quad b, quad c) { return _mm_fmadd_ps(a, b, c); }

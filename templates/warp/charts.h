@@ -1,7 +1,7 @@
 /* The tables for a strip of lines. Each 16 bytes of a vector shuffle their taps out of a few windows
  * of a source line, in the same way on every row. */
 
-enum { LINE_WINDOW = 16, QUARTETS = LANES / 4 };
+enum { LINE_WINDOW = 16 };
 
 /* The elements that a word stands for. Those that stay as they are need no floats. */
 INLINE int per_word(weft_cell cell, int taps, bool as_it_is) { return !as_it_is ? 1 : taps == 2 ? 2 : 4 / cell_bytes(cell); }

@@ -17,7 +17,7 @@ INLINE floats filter_vector(weft_cell cell, int taps, bool as_it_is, int windows
   if (taps == 2) HOLD(weights[0]);
   if (as_it_is) {
     const words left = raise_bytes(found[0] ^ flip), right = (found[0] ^ flip) & 0xff00ff00;
-    return (floats)(left - scale_pairs(left, (words)weights[0]) + scale_pairs(right, (words)weights[0]));
+    return (floats)between_pairs(left, right, (words)weights[0]);
   }
   if (bytes) {
     ints sum = {0};

@@ -89,6 +89,31 @@ INLINE void aim(int taps, const weft_frame *frame, int32_t pixel, int32_t row, w
   EACH(each, 8) if (form == each) aim_as(taps, each & 1, each & 2, each & 4, &f, pixel, row, xs, ys);
 }
 
+/* Says of each grain of columns whether its taps are inside, and of which copy of an image that
+ * repeats. It only guides where a stretch is cut, so it need not be exact. */
+INLINE void survey(int taps, const weft_frame *f, weft_border border, int32_t *kinds) {
+  const bool repeats = weft_repeats(border);
+  const float rim = (float)(taps == 4) + 2 * WEFT_SLACK;
+  for (int at = 0; at * WEFT_GRAIN < f->width; at += LANES) {
+    const floats first = least((load_floats(ramp) + (float)at) * (float)WEFT_GRAIN, spread((float)(f->width - WEFT_GRAIN)));
+    floats corners[4][2], copies = {0};
+    EACH(c, 4) project(true, f, first + (float)(c % 2 * (WEFT_GRAIN - 1)), spread((float)(c / 2 * (f->rows - 1))), corners[c]);
+    ints inside = spread_int(-1), outside = {0};
+    EACH(axis, 2) {
+      floats low = corners[0][axis], high = low;
+      EACH(c, 4) low = least(low, corners[c][axis]), high = most(high, corners[c][axis]);
+      low -= f->low[axis] + rim, high -= f->low[axis] - rim;
+      const float last = f->high[axis] - f->low[axis], size = last + (float)(border != WEFT_REFLECT || last == 0);
+      const floats copy = repeats ? round_down(least(most(low * (1 / size), spread(-9999)), spread(9999))) : spread(0);
+      inside &= MASK(low >= copy * size) & MASK(high < madd(copy, spread(size), spread(last)));
+      outside |= MASK(high < -1.0F) | MASK(low > last + 1);
+      copies = madd(copies, spread(256), copy);
+    }
+    const ints kind = (inside & (CONVERT(copies, ints) * 4 + 2)) | (outside & (int32_t)(!repeats && border != WEFT_EDGE));
+    SAVE(kinds + at, kind);
+  }
+}
+
 /* The first quotient is good to a few hundred, and the second to one. */
 INLINE ints modulo(ints p, int32_t period) {
   const float inverse = 1.0F / (float)period;
@@ -97,7 +122,7 @@ INLINE ints modulo(ints p, int32_t period) {
 }
 
 INLINE void fold(int taps, weft_taps *t, int count, weft_border border, int32_t extent, int32_t stride) {
-  const bool repeats = border >= WEFT_REFLECT && border <= WEFT_WRAP && extent > 1;
+  const bool repeats = weft_repeats(border) && extent > 1;
   const int32_t period = border == WEFT_WRAP ? extent : border == WEFT_REFLECT ? 2 * extent - 2 : 2 * extent;
   const int32_t mirror = border == WEFT_SYMMETRIC ? period - 1 : border == WEFT_WRAP ? 2 * period : period;
   for (int at = 0; at < count; at += LANES) {

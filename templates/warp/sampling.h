@@ -13,7 +13,7 @@ INLINE floats element(weft_cell cell, const words *run, int i) {
   const int byte = i * cell_bytes(cell);
   const words word = run[byte / 4] >> 8 * (byte % 4);
   if (cell == WEFT_CELL_BYTE) return CONVERT((ints)(word & 0xff), floats);
-  return cell == WEFT_CELL_F16 ? from_half(word) : load_floats(&word);
+  return cell == WEFT_CELL_F16 ? from_half(run[byte / 4], i % 2) : load_floats(&word);
 }
 
 /* Bytes `i` and `j` of a run, one in each half of a word. */

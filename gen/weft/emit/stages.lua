@@ -11,9 +11,12 @@ local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
 local TAKES_TAPS = "const weft_read *read, const weft_taps *x, const weft_taps *y, "
 local SAMPLES = TAKES_TAPS .. "int from, int to, weft_samples *out"
 local FUSES = TAKES_TAPS .. "const weft_write *write, int width, int rows"
+local AIMS = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y"
 local PARAMETERS = {
   locate = "const weft_frame *frame, weft_taps *x, weft_taps *y, int at",
-  aim = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y",
+  aim = AIMS,
+  aim_octets = AIMS,
+  survey = "const weft_frame *frame, weft_border border, int32_t *kinds",
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const void *const *rows, const float *weights, int taps, float bias, int count, "
@@ -25,6 +28,7 @@ local PARAMETERS = {
     .. "weft_samples *out",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
   fuse = FUSES,
+  fuse_octets = FUSES,
   deep = FUSES,
   quads = FUSES,
   sample_packed = SAMPLES,
@@ -80,7 +84,7 @@ function stages.prelude(target)
   for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "blending", "deep" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
   end
-  for _, name in ipairs(target.vector > 0 and { "quads", "charts", "lines" } or {}) do
+  for _, name in ipairs(target.vector > 0 and { "quads", "octets", "charts", "lines" } or {}) do
     table.insert(parts, text.template("warp/" .. name .. ".h", holes))
   end
   return table.concat(parts, "\n\n")
@@ -95,7 +99,7 @@ end
 local function add_sampling(add, interpolation, cells, counts)
   local taps, group =
     TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
-  for _, stage in ipairs({ "locate", "aim", "fold" }) do
+  for _, stage in ipairs({ "locate", "aim", "fold", "survey" }) do
     add(group .. stage, stage .. "_" .. interpolation, stage, taps)
   end
   for _, cell in ipairs(cells) do
@@ -210,6 +214,15 @@ local function add_lines(add, interpolation, cell)
 end
 
 ---@param add AddStage
+---@param interpolation string linear or nearest
+local function add_octets(add, interpolation)
+  local group = ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
+  for _, stage in ipairs({ "aim_octets", "fuse_octets" }) do
+    add(group .. stage, stage .. "_" .. interpolation, stage, TAPS[interpolation])
+  end
+end
+
+---@param add AddStage
 ---@param dtype string
 local function add_blend(add, dtype)
   local constant = "WEFT_" .. dtype:upper()
@@ -241,6 +254,9 @@ local function add_problem(add, warp, has_vectors)
     add_fused(add, warp.interpolation, src.dtype, packed)
     if has_vectors and packed >= 3 and CELLS[src.dtype] ~= "byte" then
       add_quads(add, warp.interpolation, src.dtype, packed)
+    end
+    if has_vectors and packed == 1 and CELLS[src.dtype] == "byte" and warp.interpolation ~= "cubic" then
+      add_octets(add, warp.interpolation)
     end
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
     local from, to = "WEFT_" .. src.dtype:upper(), "WEFT_" .. dst.dtype:upper()
@@ -316,6 +332,9 @@ function stages.define(target, symbol, warp)
         add_fused(add, "linear", dtype, count)
         add_fused(add, "nearest", dtype, count)
       end
+    end
+    for _, interpolation in ipairs(target.vector > 0 and { "linear", "nearest" } or {}) do
+      add_octets(add, interpolation)
     end
     add("colour", "to_rgb", "colour")
   end

@@ -87,6 +87,10 @@ typedef void weft_locate_fn(const weft_frame *frame, weft_taps *x, weft_taps *y,
 typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x,
                          weft_taps *y);
 
+/* Gives a number to each grain of a frame's columns: 0 if it meets a border, and otherwise one that
+ * it shares with the neighbours that can be warped with it. */
+typedef void weft_survey_fn(const weft_frame *frame, weft_border border, int32_t *kinds);
+
 /* Makes a constant border of samples from a frame that clamps. */
 typedef void weft_uncover_fn(const weft_taps *y, int count, float value, float *samples);
 
@@ -190,6 +194,11 @@ struct weft_warp_stages {
     weft_locate_fn *locate;
     weft_aim_fn *aim;
     weft_fold_fn *fold;
+    weft_survey_fn *survey;
+
+    /* For inside tiles of planes of bytes that the store would not change. */
+    weft_aim_fn *aim_octets;
+    weft_fused_fn *fuse_octets;
 
     weft_filter_stages filters[WEFT_CELLS];
     weft_fused_fn *fused[WEFT_U8 + 1][WEFT_SLOTS]; /* to pixels of the same type and channels */
@@ -209,6 +218,10 @@ struct weft_warp_stages {
  * filter's weight on that side, and `both` its product with the other side's. */
 #define WEFT_CUBIC_NEAR(both, share) ((both) * (1.25F * (share)-0.25F) + (share))
 #define WEFT_CUBIC_FAR(both, share) (-0.75F * (both) * (share))
+
+static inline bool weft_repeats(weft_border border) {
+  return border >= WEFT_REFLECT && border <= WEFT_WRAP;
+}
 
 /* Splits a position, as the stages would. */
 static inline int32_t weft_split_position(double position, int taps, float *part) {
