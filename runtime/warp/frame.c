@@ -18,50 +18,6 @@ typedef struct bounds {
   double first, low, high;
 } bounds;
 
-/* Whether `bytes` can be read at the last of these columns, and on row `lowest`, in every channel. */
-static bool readable(const weft_layer *layer, const bounds *b, int64_t lowest, int64_t bytes) {
-  const weft_batch *batch = layer->batch;
-  const int64_t row = batch->row > 0 ? lowest : (int64_t)b[1].low - 1;
-  return row * batch->row + ((int64_t)b[0].high + 1) * batch->pixel + bytes <=
-         layer->readable - layer->last_channel;
-}
-
-/* The rows that the first taps of `lanes` pixels may lie on, if a patch `bytes` wide holds them.
- * `slopes` are the most that each axis moves from one pixel to the next. */
-static int patch_rows(const weft_job *job, const weft_layer *layer, const bounds *b,
-                      const double *slopes, int lanes, int64_t bytes, double most) {
-  const int64_t pixel = layer->batch->pixel;
-  const double across = (lanes - 1) * slopes[0] + WEFT_SLACK, down = (lanes - 1) * slopes[1] + WEFT_SLACK;
-  if (!(across < 128 && down < most) || layer->batch->row < 0) return 0;
-  const int rows = (int)down + 2;
-  const int64_t run = most > lanes ? job->taps : (job->taps * pixel + 3) / 4 * 4;
-  const bool fits = ((int64_t)across + 1) * pixel + run <= bytes;
-  return fits && readable(layer, b, (int64_t)b[1].high + rows + job->taps / 2, bytes) ? rows : 0;
-}
-
-/* Octets follow a perspective only if it bends little, and do not take ties to even. */
-static bool suits_octets(const weft_job *job, const weft_frame *f) {
-  const float bend = fabsf(f->w[0]) * (fabsf(f->w[0]) * WEFT_TILE_WIDTH + fabsf(f->w[1]) * WEFT_TILE_ROWS);
-  bool ties = false;
-  for (int axis = 0; axis < 2; axis++) {
-    const float sum = (f->terms[axis][0] + f->terms[axis][1]) * 16;
-    ties |= sum == (float)(int64_t)sum && f->terms[axis][1] * 16 == (float)(int64_t)(f->terms[axis][1] * 16);
-  }
-  return job->taps == 1 ? bend < 4e-5F && !(ties && f->w[0] == 0 && f->w[1] == 0) : bend < 1e-5F;
-}
-
-/* Picking costs a little for each row of a patch, so it gives way to gathering on steep tiles. */
-static void choose_patches(const weft_job *job, const weft_layer *layer, const bounds *b,
-                           const double *slopes, bool octets, weft_landing *landing) {
-  const int64_t pixel = layer->batch->pixel;
-  const int lanes = job->stages->lanes;
-  int rows = octets && suits_octets(job, &landing->frame) ? patch_rows(job, layer, b, slopes, 8, 16, 13) : 0;
-  landing->octets = rows;
-  if (!rows && WEFT_PATCH_FITS(job->taps, pixel))
-    rows = patch_rows(job, layer, b, slopes, lanes, job->stages->patch_bytes[weft_min(pixel, 3) - 1], lanes / (pixel < 3 ? 2.0 : 3.0));
-  landing->frame.patch_rows = rows;
-}
-
 /* Where an image repeats, moves an axis whose taps start in a copy of it onto the image itself. */
 static void unfold(weft_border border, int64_t extent, const double *w, double *row, bounds *b) {
   const int64_t size = extent - (border == WEFT_REFLECT);
@@ -74,30 +30,44 @@ static void unfold(weft_border border, int64_t extent, const double *w, double *
   *b = (bounds){sign * b->first + shift, sign * (mirrors ? b->high : b->low) + shift, sign * (mirrors ? b->low : b->high) + shift};
 }
 
+/* Whether a border is a rule for positions, and not only for each tap. With up to two taps, edge and
+ * constant borders clamp them. Those that repeat bring them back from the next copy of the image,
+ * but a filter's taps cannot lie on both sides of a wrap. */
+static bool moves_positions(const weft_job *job, weft_border border, bounds b, double last) {
+  if (job->taps == 4 || last == 0 || border == WEFT_TRANSPARENT) return false;
+  return !weft_repeats(border) || (b.low > -last && b.high < 2 * last && (border != WEFT_WRAP || (job->taps == 1 && last < 0x1p22)));
+}
+
 /* Says where the taps lie, and narrows the bounds to the image if the frame will clamp. */
 static void classify(const weft_job *job, const weft_layer *layer, bool aimed, bounds *b,
                      weft_landing *landing) {
-  const double last[] = {(double)layer->batch->width - 1, (double)layer->batch->height - 1};
+  const weft_batch *batch = layer->batch;
   const double rim = job->taps == 4, reach = job->taps / 2.0;
-  bool inside = true, beyond = false;
+  bool inside = true, beyond = false, clamps = true;
+  int64_t ends[2], first_taps[2];
   for (int axis = 0; axis < 2; axis++) {
-    inside &= b[axis].low >= rim && b[axis].high < last[axis] - rim;
-    beyond |= b[axis].high < -reach || b[axis].low > last[axis] + reach;
+    const int64_t extent = axis ? batch->height : batch->width;
+    const double last = (double)extent - 1, low = b[axis].low, high = b[axis].high;
+    inside &= low >= rim && high < last - rim;
+    beyond |= high < -reach || low > last + reach;
+    clamps &= moves_positions(job, layer->border, b[axis], last);
+    const double furthest = low >= 0 || !weft_repeats(layer->border) ? high : layer->border == WEFT_WRAP ? last : greater(high, -low);
+    first_taps[axis] = (int64_t)lesser(greater(furthest, 0), last);
+    ends[axis] = weft_min(first_taps[axis] + (job->taps + 1) / 2, extent - 1);
   }
   landing->kind = inside ? WEFT_INSIDE : beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
-  /* With up to two taps, an edge border is a clamp of the position. */
-  const bool edged = layer->border == WEFT_EDGE || (layer->border == WEFT_CONSTANT && !job->quads);
-  const bool clamps = !inside && edged && job->taps < 4 && last[0] > 0 && last[1] > 0;
-  bounds confined[2];
-  for (int axis = 0; axis < 2; axis++) {
-    confined[axis] = (bounds){b[axis].first, lesser(greater(b[axis].low, 0), last[axis]),
-                              lesser(greater(b[axis].high, 0), last[axis])};
-  }
+  /* The stages read whole words, or four channels of a quad. */
+  const int64_t excess = job->quads ? 4 * job->cell_bytes - batch->pixel : -job->taps * batch->pixel & 3;
+  const int64_t lowest = batch->row > 0 ? ends[1] : inside ? (int64_t)b[1].low - (job->taps == 4) : 0;
+  const int64_t readable = layer->readable - layer->last_channel;
   landing->packed = aimed && layer->packed && (inside || clamps) &&
-                    readable(layer, confined, weft_min((int64_t)confined[1].high + (job->taps + 1) / 2, layer->batch->height - 1),
-                             job->taps * layer->batch->pixel + 4);
-  landing->frame.clamps = landing->packed && clamps;
-  if (landing->frame.clamps) memcpy(b, confined, sizeof confined);
+                    lowest * batch->row + (ends[0] + 1) * batch->pixel + excess <= readable;
+  weft_frame *frame = &landing->frame;
+  frame->clamps = landing->packed && !inside;
+  frame->border = layer->border;
+  frame->room = batch->row < 0 || job->quads ? INT64_MIN : readable - first_taps[1] * batch->row - (first_taps[0] + 1) * batch->pixel;
+  for (int axis = 0; frame->clamps && axis < 2; axis++)
+    b[axis].low = lesser(greater(b[axis].low, 0), (double)ends[axis]);
 }
 
 void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed,
@@ -108,7 +78,7 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   frame->width = weft_grains(tile.width);
   frame->rows = (int)tile.height;
   landing->kind = WEFT_WILD;
-  landing->packed = landing->octets = false;
+  landing->packed = false;
   const double w = m[6] * x + m[7] * y + m[8], across = frame->width - 1, down = frame->rows - 1;
   const double change = fabs(m[6]) * across + fabs(m[7]) * down;
   if (!(change < fabs(w) / 2) || (job->run->warp.clip_horizon && w < 0)) return;
@@ -117,7 +87,7 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   const double inverses[] = {1 / (w + m[6] * across), 1 / (w + m[7] * down),
                              1 / (w + m[6] * across + m[7] * down)};
   const double steepest = greater(greater(fabs(inverse), fabs(inverses[0])), greater(fabs(inverses[1]), fabs(inverses[2])));
-  double rows[2][2], slopes[2], spread = 0;
+  double rows[2][2], spread = 0;
   bounds b[2];
   for (int axis = 0; axis < 2; axis++) {
     const double *row = m + (ptrdiff_t)3 * axis, top = row[0] * x + row[1] * y + row[2],
@@ -130,7 +100,7 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
                  high = greater(greater(first, right), greater(below, last));
     const double slack = WEFT_SLACK + 1e-5 * (high - low);
     b[axis] = (bounds){first, low - slack, high + slack};
-    slopes[axis] = greater(fabs(row[0] - low * m[6]), fabs(row[0] - high * m[6])) * steepest;
+    frame->slopes[axis] = (float)(greater(fabs(row[0] - low * m[6]), fabs(row[0] - high * m[6])) * steepest);
     spread += high - low;
     memcpy(rows[axis], row, sizeof rows[axis]);
     unfold(layer->border, axis ? layer->batch->height : layer->batch->width, m + 6, rows[axis], &b[axis]);
@@ -150,9 +120,15 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   frame->w[0] = (float)(m[6] * inverse);
   frame->w[1] = down ? (float)(m[7] * inverse) : 0; /* nothing has bounded a lone row's terms */
   frame->w[2] = 1;
-  frame->patch_rows = 0;
-  if (landing->packed && !job->quads && spread <= 2048)
-    choose_patches(job, layer, b, slopes, job->octets && landing->kind == WEFT_INSIDE && tile.width == frame->width, landing);
+  if (spread > 2048) frame->room = INT64_MIN; /* rounding could move a position out of its patch */
+}
+
+int32_t weft_split_position(double position, int taps, float *part) {
+  position = lesser(greater(position, -0x1p30), 0x1p30);
+  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
+  const int32_t whole = (int32_t)rounded - (taps > 1 && rounded > position);
+  *part = (float)(position - whole);
+  return whole;
 }
 
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,

@@ -33,8 +33,7 @@ bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
       const int i = (int)(c % WEFT_SLOTS);
       weft_choose_group(job, c - i);
       weft_write write = weft_write_at(job, window.x + lines->column, window.y + top);
-      write.base += i * write.plane, write.scale += i, write.bias += i;
-      write.value = job->group.value[i];
+      write.base += i * write.plane, write.scale += i, write.bias += i, write.value += i;
       job->filter->resize(lines, &job->group.reads[i].read, &write, top, bottom);
     }
   }

@@ -12,7 +12,7 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y) {
                       group->bias,
                       NULL,
                       0,
-                      group->value[0]};
+                      group->value};
 }
 
 int weft_channels_per_store(const weft_job *job) {
@@ -56,7 +56,7 @@ static void put_by_element(weft_job *job, weft_write write, weft_samples *sample
   }
 }
 
-static inline void put(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile,
+static void put(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile,
                        int pitch, bool masked) {
   const int together = masked || tile.width % WEFT_GRAIN ? 0 : job->together;
   for (int c = 0; c < job->group.count; c += together ? together : 1) {

@@ -114,7 +114,7 @@ static void choose_whole_pixels(weft_job *job) {
       run->warp.border != WEFT_TRANSPARENT)
     job->deep = job->filtering->deep[dtype];
   if (dtype <= WEFT_F16 && (channels == 3 || channels == 4) && run->src.pixel == run->dst.pixel &&
-      args->window.width >= WEFT_GRAIN && job->filtering->quads[dtype][channels - 3].aimed)
+      job->filtering->quads[dtype][channels - 3].aimed)
     job->quads = &job->filtering->quads[dtype][channels - 3];
 }
 

@@ -104,35 +104,52 @@ static void filter_row(weft_job *job, const struct weft_group_read *whole, const
   weft_sample_folded(job, &rim, job->filter->folded_row, x, NULL, to, count, out);
 }
 
+/* The source rows under an output row. */
+typedef struct under {
+  int taps;
+  int32_t first; /* before folding */
+  float weights[WEFT_MOST_TAPS];
+} under;
+
 /* Which of the job's rows holds tap `k`. */
-static int place_of(const weft_job *job, const weft_under *u, int k) {
+static int place_of(const weft_job *job, const under *u, int k) {
   return (u->first + k) & (job->taps - 1);
 }
 
 /* Finds the rows under output row `y`, and makes sure that they are filtered. */
-static void hold_rows(weft_under *u, weft_job *job, int index, strip *s, int64_t y, int count) {
+static void hold_rows(under *u, weft_job *job, int index, strip *s, int64_t y, int count) {
   const weft_group *group = &job->group;
   const weft_batch *batch = job->layers[index].batch;
   const double position = s->origin + s->step * (double)y;
-  weft_find_under(u, position, s->step, job->taps, job->layers[index].border, batch->height);
-  const int32_t ahead = (int32_t)(u->ahead * batch->row);
+  float t, unused;
+  const int32_t whole = weft_split_position(position, job->taps, &t);
+  const int64_t gap = (int64_t)weft_split_position(position + s->step, job->taps, &unused) - whole;
+  const int32_t ahead = weft_abs(gap) < batch->height ? (int32_t)((gap ? gap : 1) * batch->row) : 0;
+  const float rest = 1 - t, both = t * rest;
+  u->taps = t == 0 ? 1 : job->taps; /* on a row, the others weigh nothing */
+  u->first = whole - (u->taps == 4);
+  u->weights[0] = WEFT_CUBIC_FAR(both, rest);
+  u->weights[1] = u->taps < 4 ? t : WEFT_CUBIC_NEAR(both, rest);
+  u->weights[2] = WEFT_CUBIC_NEAR(both, t);
+  u->weights[3] = WEFT_CUBIC_FAR(both, t);
   for (int k = 0; k < u->taps; k++) {
     const int place = place_of(job, u, k);
-    if (s->held[place] == u->rows[k]) continue;
-    s->held[place] = u->rows[k];
+    const int64_t row = weft_fold(job->layers[index].border, u->first + k, batch->height);
+    if (s->held[place] == row) continue;
+    s->held[place] = row;
     for (int i = 0; i < group->read_count; i++) {
       if (group->reads[i].layer != index) continue;
-      if (u->rows[k] < 0)
+      if (row < 0)
         fill_row(job, &group->reads[i], count, job->rows[place]);
       else
-        filter_row(job, &group->reads[i], s, u->rows[k] * batch->row, ahead, count,
+        filter_row(job, &group->reads[i], s, row * batch->row, ahead, count,
                    job->rows[place]);
     }
   }
 }
 
 /* The later stages can blend two rows themselves. Four are blended into the job's samples. */
-static void find_sources(weft_job *job, int index, const weft_under *u, int count,
+static void find_sources(weft_job *job, int index, const under *u, int count,
                          weft_source *sources) {
   for (int i = 0; i < job->group.read_count; i++) {
     const struct weft_group_read *read = &job->group.reads[i];
@@ -143,16 +160,16 @@ static void find_sources(weft_job *job, int index, const weft_under *u, int coun
       if (u->taps == 4)
         job->stages->blend[WEFT_F32](from, u->weights, 4, 0, count, (uint8_t *)job->samples[slot], 0);
       else
-        sources[slot] = (weft_source){from[0], from[u->taps - 1], u->taps > 1 ? u->weights[1] : 0};
+        sources[slot] = (weft_source){from[0], from[u->taps - 1], u->weights[1]};
     }
   }
 }
 
 static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_rect piece) {
   const int count = weft_grains(piece.width);
-  weft_under first;
+  under first;
   hold_rows(&first, job, 0, strips, y, count);
-  const int64_t row = layers == 1 && first.taps == 1 ? first.rows[0] : WEFT_NO_ROW;
+  const int64_t row = layers == 1 && first.taps == 1 ? strips->held[place_of(job, &first, 0)] : WEFT_NO_ROW;
   const bool again = row != WEFT_NO_ROW && row == strips->last_row && job->together;
   strips->last_row = row;
   if (again) {
@@ -171,7 +188,7 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
       first.first + first.taps <= job->run->src.height)
     layers = 2;
   for (int index = 1; index < layers; index++) {
-    weft_under other;
+    under other;
     hold_rows(&other, job, index, &strips[index], y, count);
     find_sources(job, index, &other, count, sources);
   }

@@ -1,8 +1,6 @@
 /* Affine and perspective warps, a tile at a time, so that a rotated source stays in the cache. */
 #include "warp.h"
 
-enum { STRETCH = 2 * WEFT_TILE_WIDTH };
-
 /* Readies the job's axes for one layer's samplers. */
 static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
                    const weft_landing *landing) {
@@ -10,16 +8,15 @@ static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
   const int count = landing->frame.width * landing->frame.rows;
   weft_taps *x = &job->axes[0], *y = &job->axes[1];
   if (landing->packed) {
-    (landing->octets ? job->filtering->aim_octets : job->filtering->aim)(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
+    x->octets = false;
+    if (job->octets && !landing->frame.clamps && tile.width % WEFT_GRAIN == 0)
+      job->filtering->aim_octets(&landing->frame, 1, (int32_t)batch->row, x, y);
+    if (!x->octets) job->filtering->aim(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
     return;
   }
   weft_locate_tile(job, layer, tile, landing, x, y, 0);
   job->filtering->fold(x, count, layer->border, (int32_t)batch->width, (int32_t)batch->pixel);
   job->filtering->fold(y, count, layer->border, (int32_t)batch->height, (int32_t)batch->row);
-}
-
-static bool has_rim(const weft_layer *layer, const weft_landing *landing) {
-  return landing->packed && landing->frame.clamps && layer->border == WEFT_CONSTANT;
 }
 
 static void sample(weft_job *job, int layer, const weft_landing *landing) {
@@ -34,7 +31,7 @@ static void sample(weft_job *job, int layer, const weft_landing *landing) {
     else
       weft_sample_folded(job, read, job->filter->folded, x, y, 0, count, job->samples);
   }
-  for (int slot = 0; has_rim(&job->layers[layer], landing) && slot < job->group.slot_count;
+  for (int slot = 0; landing->packed && x->covers && slot < job->group.slot_count;
        slot++) {
     job->stages->uncover(y, count, job->group.value[slot], job->samples[slot]);
   }
@@ -61,10 +58,10 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
   const weft_warp *warp = &job->run->warp;
   const weft_group *group = &job->group;
   const int channels = group->reads[0].read.channels;
-  if (!landing->packed || has_rim(&job->layers[0], landing) || target.width % WEFT_GRAIN)
+  if (!landing->packed || target.width % WEFT_GRAIN)
     return false;
   weft_fused_fn *stage = NULL;
-  if (landing->octets) {
+  if (job->axes[0].octets) {
     stage = job->filtering->fuse_octets;
   } else if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
       group->count == group->read_count * channels) {
@@ -75,19 +72,21 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
   }
   weft_write write = weft_write_at(job, target.x, target.y);
   for (int i = 0; stage && i < group->read_count; i++) {
-    if (i) write.base += write.plane, write.scale++, write.bias++;
+    if (i) write.base += write.plane, write.scale++, write.bias++, write.value++;
     stage(&group->reads[i].read, &job->axes[0], &job->axes[1], &write, (int)target.width,
           (int)target.height);
   }
   return stage;
 }
 
-/* From a tile to the next one along, in the source. */
-static int32_t step_ahead(const weft_batch *batch, const weft_frame *frame) {
-  const float across = frame->terms[0][1] * WEFT_TILE_WIDTH,
-              down = frame->terms[1][1] * WEFT_TILE_WIDTH;
+/* In the source, from a tile to the one below. In a wide output that is too long to wait, and the
+ * next tile along serves better. */
+static int32_t step_ahead(const weft_job *job, const weft_frame *frame) {
+  const bool wide = job->run->args.window.width > WEFT_SPAN;
+  const float distance = wide ? WEFT_TILE_WIDTH : WEFT_TILE_ROWS;
+  const float across = frame->terms[0][2 - wide] * distance, down = frame->terms[1][2 - wide] * distance;
   if (!(across * across + down * down < 1e6F)) return 0;
-  return (int32_t)((int64_t)(2 * across) * batch->pixel + ((int64_t)(2 * down) + 1) * batch->row);
+  return (int32_t)((int64_t)across * job->run->src.pixel + (int64_t)down * job->run->src.row);
 }
 
 static weft_rect target_of(const weft_job *job, weft_rect tile) {
@@ -98,7 +97,7 @@ static weft_rect target_of(const weft_job *job, weft_rect tile) {
 static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing) {
   const weft_rect target = target_of(job, tile);
   const bool plain = job->layer_count == 1;
-  const int32_t ahead = landing->packed ? step_ahead(&job->run->src, &landing->frame) : 0;
+  const int32_t ahead = landing->packed ? step_ahead(job, &landing->frame) : 0;
   if (plain) locate(job, &job->layers[0], tile, landing);
   const bool masked = job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE;
   weft_fused_fn *whole = !job->quads || masked ? job->deep
@@ -141,7 +140,7 @@ static void run_inside(weft_job *job, weft_rect stretch, weft_landing *landing) 
 }
 
 /* A stretch that meets a border is cut once, so that only the grains which meet it pay for that. */
-static void run_stretch(weft_job *job, weft_rect stretch, bool cuts) {
+static void run_stretch(weft_job *job, weft_rect stretch, bool surveys) {
   const weft_border border = job->run->warp.border;
   weft_landing landing;
   weft_land_tile(job, &job->layers[0], stretch, true, &landing);
@@ -153,26 +152,30 @@ static void run_stretch(weft_job *job, weft_rect stretch, bool cuts) {
     run_inside(job, stretch, &landing);
     return;
   }
-  int32_t kinds[STRETCH / WEFT_GRAIN] = {0};
   const int grains = landing.frame.width / WEFT_GRAIN;
-  const bool clamp_is_cheap = landing.packed && border == WEFT_EDGE && !job->octets && grains <= 8;
-  if (cuts && landing.kind != WEFT_WILD && grains > 2 && job->layers[0].packed && !clamp_is_cheap)
-    job->filtering->survey(&landing.frame, border, kinds);
-  for (int from = 0, to = 1; from < grains; from = to++) {
-    const int most = kinds[from] ? grains - 1 + (grains <= 8) : WEFT_TILE_WIDTH / WEFT_GRAIN;
-    while (to < grains && kinds[to] == kinds[from] && to - from < most) to++;
-    const weft_rect piece = {stretch.x + (int64_t)from * WEFT_GRAIN, stretch.y, (int64_t)(to - from) * WEFT_GRAIN, stretch.height};
-    if (to - from == grains)
-      run_tile(job, stretch, &landing);
-    else
-      run_stretch(job, piece, landing.kind == WEFT_WILD);
+  const int shortest = landing.packed && !job->octets ? 6 : job->taps * job->run->src.channels > 2 ? 1 : 3;
+  uint32_t cuts = 0;
+  if (surveys && landing.kind != WEFT_WILD && grains > 2 && job->layers[0].packed)
+    job->filtering->survey(&landing.frame, shortest, &cuts);
+  cuts &= (1U << grains) - 2;
+  if (!cuts && stretch.width <= WEFT_TILE_WIDTH) {
+    run_tile(job, stretch, &landing);
+    return;
+  }
+  cuts = (cuts ? cuts : 1U << WEFT_TILE_WIDTH / WEFT_GRAIN) | 1U << grains;
+  for (weft_rect piece = {stretch.x, stretch.y, 0, stretch.height}; cuts >>= 1;) {
+    piece.width += WEFT_GRAIN;
+    if (!(cuts & 1)) continue;
+    run_stretch(job, piece, landing.kind == WEFT_WILD);
+    piece.x += piece.width;
+    piece.width = 0;
   }
 }
 
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom) {
   for (int64_t y = top; y < bottom; y += WEFT_TILE_ROWS) {
     weft_rect stretch = {0, y, 0, weft_min(bottom - y, WEFT_TILE_ROWS)};
-    while (weft_next_piece(&stretch, 0, job->run->args.window.width, STRETCH))
+    while (weft_next_piece(&stretch, 0, job->run->args.window.width, WEFT_STRETCH))
       run_stretch(job, stretch, true);
   }
 }

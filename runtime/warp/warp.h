@@ -164,7 +164,6 @@ typedef enum weft_landing_kind {
 typedef struct weft_landing {
   weft_landing_kind kind;
   bool packed; /* whether it can be aimed, for the packed stages */
-  bool octets; /* and for those of octets */
   weft_frame frame;
 } weft_landing;
 
@@ -182,6 +181,9 @@ static inline void weft_plain_sources(const weft_job *job, weft_source *sources)
   for (int c = 0; c < WEFT_SLOTS; c++)
     sources[c] = (weft_source){job->samples[c], job->samples[c], 0};
 }
+
+/* Splits a position, as the stages would. */
+int32_t weft_split_position(double position, int taps, float *part);
 
 /* Each of these warps the window's rows from `top` up to `bottom`. */
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);

@@ -5,15 +5,17 @@ ${x86}
 #define HOLD(vector) __asm__("" : "+x"(vector))
 #endif
 
+INLINE words pairs_in_order(words packed) { return (words)_mm256_permute4x64_epi64((__m256i)packed, 0xd8); }
+
 INLINE floats from_half(words pairs, int which) {
   const words apart = {0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a, 0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a};
-  const __m256i halves = (__m256i)pairs_in_order((__m256i)within_windows(pairs, apart));
+  const __m256i halves = (__m256i)pairs_in_order(within_windows(pairs, apart));
   return _mm256_cvtph_ps(which ? _mm256_extracti128_si256(halves, 1) : _mm256_castsi256_si128(halves));
 }
 
 INLINE words widen(const uint8_t *from) { return (words)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)weft_load64(from))); }
 INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)two_windows(base, at); }
-INLINE words pairs_in_order(__m256i packed) { return (words)_mm256_permute4x64_epi64(packed, 0xd8); }
+INLINE void store_windows(uint8_t *const *to, int64_t at, words a) { store_two_windows(to, at, (__m256i)a); }
 INLINE words in_order(__m256i packed) { return (words)_mm256_permutevar8x32_epi32(packed, (__m256i)(ints){0, 4, 1, 5, 2, 6, 3, 7}); }
 
 INLINE words gather(const uint8_t *base, const int32_t *at) { return (words)gather_eight(base, at); }

@@ -7,8 +7,13 @@ INLINE floats from_half(words pairs, int which) { return _mm512_cvtph_ps(_mm512_
 
 INLINE words widen(const uint8_t *from) { return (words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)); }
 INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)JOIN(two_windows(base, at), two_windows(base, at + 2)); }
-INLINE words pairs_in_order(__m512i packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}, packed); }
+INLINE words pairs_in_order(words packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}, (__m512i)packed); }
 INLINE words in_order(__m512i packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, packed); }
+
+INLINE void store_windows(uint8_t *const *to, int64_t at, words a) {
+  store_two_windows(to, at, _mm512_castsi512_si256((__m512i)a));
+  store_two_windows(to + 2, at, _mm512_extracti64x4_epi64((__m512i)a, 1));
+}
 
 INLINE words gather(const uint8_t *base, const int32_t *at) {
   return (words)JOIN(gather_eight(base, at), gather_eight(base, at + 8));

@@ -36,6 +36,8 @@ INLINE words within_words(words a, uint32_t bytes) { return within_windows(a, (w
 INLINE words widen(const uint8_t *from) { return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(weft_load32(from))))); }
 INLINE floats load_halves(const uint8_t *from) { return vcvt_f32_f16(vcreate_f16(weft_load64(from))); }
 
+INLINE words pairs_in_order(words packed) { return packed; }
+INLINE void store_windows(uint8_t *const *to, int64_t at, words a) { vst1q_u8(*to + at, (uint8x16_t)a); }
 INLINE words high_bytes(const words *pairs) { return (words)vuzp2q_u8((uint8x16_t)pairs[0], (uint8x16_t)pairs[1]); }
 
 INLINE words pack_bytes(bool is_signed, const floats *values) {

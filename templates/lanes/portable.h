@@ -30,18 +30,18 @@ INLINE words within_words(words a, uint32_t bytes) {
 }
 
 INLINE floats from_half(words pairs, int which) {
-  const words half = pairs >> 16 * which, magnitude = (half & 0x7fff) << 13;
-  const words bits = (half & 0x8000) << 16 | magnitude | (magnitude >= 0x0f800000 ? 0x7f800000 : 0);
+  const words half = pairs >> 16 * which, size = (half & 0x7fff) << 13;
+  const words bits = (half & 0x8000) << 16 | size | (size >= 0x0f800000 ? 0x7f800000 : 0);
   floats value;
   memcpy(&value, &bits, sizeof value);
   return value * 0x1p112F;
 }
 
 INLINE void store_halves(uint8_t *dst, floats value) {
-  const words bits = weft_load32(&value), magnitude = bits & 0x7fffffff;
-  words half = magnitude > 0x7f800000 ? 0x7e00 : 0x7c00;
-  if (magnitude < 0x38800000) half = (words)nearest(fabsf(value) * 0x1p24F);
-  else if (magnitude < 0x47800000) half = (magnitude - 0x38000000 + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  const words bits = weft_load32(&value), size = bits & 0x7fffffff;
+  words half = size > 0x7f800000 ? 0x7e00 : 0x7c00;
+  if (size < 0x38800000) half = (words)nearest(fabsf(value) * 0x1p24F);
+  else if (size < 0x47800000) half = (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;
   memcpy(dst, &(uint16_t){(uint16_t)(half | (bits >> 16 & 0x8000))}, 2);
 }
 

@@ -30,9 +30,8 @@ INLINE floats load_halves(const uint8_t *from) {
 
 /* Packing works within 16 bytes, so it leaves its words shuffled. */
 INLINE words in_order(${raw} packed);
-INLINE words pairs_in_order(${raw} packed);
 
-INLINE words high_bytes(const words *pairs) { return pairs_in_order(${mm}_packus_epi16(${mm}_srli_epi16((${raw})pairs[0], 8), ${mm}_srli_epi16((${raw})pairs[1], 8))); }
+INLINE words high_bytes(const words *pairs) { return (words)${mm}_packus_epi16(${mm}_srli_epi16((${raw})pairs[0], 8), ${mm}_srli_epi16((${raw})pairs[1], 8)); }
 
 /* A NaN or a number that is too large converts to the least integer. */
 INLINE words pack_bytes(bool is_signed, const floats *values) {
@@ -43,6 +42,11 @@ INLINE words pack_bytes(bool is_signed, const floats *values) {
 }
 
 INLINE __m256i two_windows(const uint8_t *base, const int32_t *at) { return _mm256_loadu2_m128i((const void *)(base + at[1]), (const void *)(base + at[0])); }
+INLINE void store_two_windows(uint8_t *const *to, int64_t at, __m256i a) {
+  _mm_storeu_si128((void *)(to[0] + at), _mm256_castsi256_si128(a));
+  _mm_storeu_si128((void *)(to[1] + at), _mm256_extracti128_si256(a, 1));
+}
+
 INLINE words within_windows(words a, words index) { return (words)${mm}_shuffle_epi8((${raw})a, (${raw})index); }
 
 /* A broadcast is only a load, and a blend runs on any port. Both beat the gather instruction. */

@@ -29,7 +29,7 @@ INLINE void deep(weft_dtype dtype, int taps, const weft_read *given, const weft_
   const weft_read read = *given;
   const int bytes = dtype_bytes(dtype), last = read.channels - LANES, pitch = (width + WEFT_GRAIN - 1) & -WEFT_GRAIN;
   const floats scale = spread(write->scale[0]), bias = spread(write->bias[0]);
-  const float value = write->value;
+  const float value = *write->value;
   for (int j = 0; j < rows; j++) {
     uint8_t *dst = write->base + j * write->row;
     for (int at = j * pitch; at < j * pitch + width; at++, dst += read.channels * bytes) {

@@ -48,6 +48,7 @@ DEFINE_LOAD(floats)
 DEFINE_LOAD(ints)
 
 INLINE floats spread(float value) { return value - (floats){0}; }
+INLINE float magnitude(float value) { return value < 0 ? -value : value; }
 INLINE ints spread_int(int32_t value) { return value - (ints){0}; }
 INLINE ints choose(ints mask, ints yes, ints no) { return (mask & yes) | (~mask & no); }
 

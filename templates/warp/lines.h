@@ -105,7 +105,7 @@ INLINE void blend_bytes(const uint8_t *upper, const uint8_t *lower, float share,
       sums[v] = scale_pairs((words)load_ints(upper + from), ~weight) + scale_pairs((words)load_ints(lower + from), weight) + 0x00820082; /* a half, and what truncations lose */
     }
     WEFT_PREFETCH(dst, at + ahead);
-    store_bytes(4, to + at, high_bytes(sums) ^ flip);
+    store_bytes(4, to + at, pairs_in_order(high_bytes(sums)) ^ flip);
   }
   if (to == spare) memcpy(dst, spare, (size_t)count);
 }
@@ -142,7 +142,7 @@ INLINE void resize_as(weft_cell cell, int taps, bool as_it_is, weft_lines *l, co
   const bool floating = cell != WEFT_CELL_BYTE && taps > 1, blends_first = floating && (l->step[1] > 1 || l->step[1] < -1);
   const bool stores = (floating || (as_it_is && taps == 1)) && l->same_type && l->count >= per_word(cell, taps, as_it_is) * LANES;
   const float scale = *write->scale / (cell == WEFT_CELL_BYTE && taps > 1 ? 1 << WEFT_PAIR_BITS : 1);
-  const ints value = spread_int((int32_t)set_value(cell, taps, as_it_is, l, &read, write->value));
+  const ints value = spread_int((int32_t)set_value(cell, taps, as_it_is, l, &read, *write->value));
   line_row row = {.bias = *write->bias, .dst = write->base, .next = write->row};
   line_rows placed;
   int64_t held[4];

@@ -7,38 +7,61 @@ typedef int16_t signed_shorts __attribute__((vector_size(4 * LANES)));
 
 enum { OCTET_BITS = 12 }; /* of a position's fraction */
 
-/* How far along its middle's slope a pixel lies, `distance` columns from there. */
-INLINE float bend(const weft_frame *f, float distance) {
-  return distance / (1 + distance * f->w[0] / (f->w[2] + f->w[0] * (float)f->width / 2 + f->w[1] * (float)f->rows / 2));
+/* A vector of words has a word for each octet in a block: one grain of 2 * QUARTETS rows. Word j of
+ * each 16 bytes is for the jth vector of pixels, and an even word is for the left of the grain. */
+enum { BLOCK_ROWS = 2 * QUARTETS };
+
+/* Octets follow a perspective only if it bends little. Nor do they take ties to even, so they leave
+ * alone the frames that meet those. */
+INLINE bool suits_octets(int taps, const weft_frame *f) {
+  const float bend = magnitude(f->w[0]) * (magnitude(f->w[0]) * WEFT_TILE_WIDTH + magnitude(f->w[1]) * WEFT_TILE_ROWS);
+  if (taps == 2 || f->w[0] != 0) return bend < (taps == 2 ? 1e-5F : 4e-5F);
+  bool ties = false;
+  EACH(axis, 2) {
+    const float first = f->terms[axis][0] * 64, step = f->terms[axis][1] * 64;
+    ties |= first == (float)(int32_t)first && step == (float)(int32_t)step;
+  }
+  return !ties;
 }
 
-/* Gives each octet its patch in `whole`. A word of `offsets` has its middle in that patch, and four
- * times its slope. Octets count along rows, but word j of each 16 bytes is for the jth vector. */
-INLINE void aim_octets(int taps, const weft_frame *frame, int32_t pixel WEFT_UNUSED, int32_t row, weft_taps *xs, weft_taps *ys) {
-  const weft_frame copy = *frame, *f = &copy;
-  xs->patch_rows = f->patch_rows;
-  float along[8];
-  EACH(i, 8) along[i] = bend(f, (float)i - 3.5F);
-  EACH(i, 8) xs->offsets[1][i] = (int32_t)(along[i] * 8192 + (i < 4 ? -0.5F : 0.5F));
+/* Gives each octet its patch in `whole`. A word of `offsets[0]` has its middle in that patch, and
+ * four times its slope. `offsets[1]` says how far along that slope each of its pixels lies. */
+INLINE void aim_octets_as(int taps, bool divides, const weft_frame *f, int32_t row, weft_taps *xs, weft_taps *ys) {
   const ints lane = CONVERT(load_floats(ramp), ints);
-  const floats order = CONVERT((lane & 3) * QUARTETS + (lane >> 2), floats) + 0.5F;
-  const float across = (float)(f->width / 8), per_row = 1 / across;
-  for (int at = 0; at < f->width / 8 * f->rows; at += LANES) {
-    const floats number = order + (float)at, line = round_down(number * per_row);
-    const floats i = madd(madd(line, spread(-across), number), spread(8), spread(-0.5F)), j = least(line, spread((float)f->rows - 1));
-    const floats inverse = 1.0F / madd(j, spread(f->w[1]), madd(i, spread(f->w[0]), spread(f->w[2])));
-    floats middle[2], whole[2];
-    project(false, f, i, j, middle);
-    EACH(axis, 2) {
-      const floats slope = madd(middle[axis] * inverse, spread(-f->w[0]), spread(f->terms[axis][1])) * inverse;
-      middle[axis] = madd(middle[axis], inverse, spread(taps == 1 ? 0.5F : 0));
-      whole[axis] = round_down(middle[axis] - WEFT_SLACK / 2 + least(slope * along[0], slope * along[7]));
-      const words both = (low_bits(middle[axis] - whole[axis], 1 << OCTET_BITS) & 0xffff) | low_bits(slope, 4 << OCTET_BITS) << 16;
-      SAVE((axis ? ys : xs)->offsets[0] + at, both);
-    }
-    const ints offset = byte_offset(taps, f, whole, 1, row);
-    SAVE(xs->whole + at, offset);
+  const float w = f->w[2] + f->w[0] * (float)f->width / 2 + f->w[1] * (float)f->rows / 2;
+  floats along[2];
+  EACH(odd, 2) {
+    const floats distance = CONVERT(lane & 3, floats) * 2.0F + ((float)odd - 3.5F);
+    along[odd] = divides ? distance * w / madd(distance, spread(f->w[0]), spread(w)) : distance;
   }
+  const words steps = (low_bits(along[0], 1 << 13) & 0xffff) | low_bits(along[1], 1 << 13) << 16;
+  SAVE(xs->offsets[1], steps);
+  for (int top = 0, at = 0; top < f->rows; top += BLOCK_ROWS) {
+    const floats j = least(CONVERT((lane >> 1 & 1) * QUARTETS + (lane >> 2) + top, floats), spread((float)f->rows - 1));
+    floats i = CONVERT((lane & 1) * 8, floats) + 3.5F;
+    for (int left = 0; left < f->width; left += WEFT_GRAIN, at += LANES, i += (float)WEFT_GRAIN) {
+      const floats inverse = divides ? 1.0F / madd(i, spread(f->w[0]), madd(j, spread(f->w[1]), spread(f->w[2]))) : spread(1);
+      floats whole[2];
+      EACH(axis, 2) {
+        floats middle = madd(i, spread(f->terms[axis][1]), madd(j, spread(f->terms[axis][2]), spread(f->terms[axis][0]))) * inverse;
+        const floats slope = divides ? madd(middle, spread(-f->w[0]), spread(f->terms[axis][1])) * inverse : spread(f->terms[axis][1]);
+        if (taps == 1) middle += 0.5F;
+        whole[axis] = round_down(middle + least(madd(slope, spread(along[0][0]), spread(-WEFT_SLACK / 2)), madd(slope, spread(along[1][3]), spread(-WEFT_SLACK / 2))));
+        const words both = (low_bits(middle - whole[axis], 1 << OCTET_BITS) & 0xffff) | low_bits(slope, 4 << OCTET_BITS) << 16;
+        SAVE((axis ? ys : xs)->offsets[0] + at, both);
+      }
+      const ints offset = byte_offset(taps, f, whole, 1, row);
+      SAVE(xs->whole + at, offset);
+    }
+  }
+}
+
+INLINE void aim_octets(int taps, const weft_frame *frame, int32_t pixel WEFT_UNUSED, int32_t row, weft_taps *xs, weft_taps *ys) {
+  const weft_frame f = *frame;
+  xs->patch_rows = count_patch_rows(taps, &f, 1, row, 8, taps, 16, 13);
+  xs->octets = xs->patch_rows && suits_octets(taps, &f);
+  xs->covers = false;
+  EACH(divides, 2) if (xs->octets && (f.w[0] != 0 || f.w[1] != 0) == divides) aim_octets_as(taps, divides, &f, row, xs, ys);
 }
 
 /* Pairs of 16-bit numbers, `share` of the way from one to the other. */
@@ -55,7 +78,7 @@ INLINE words sample_octets(int taps, int patch_rows, const weft_read *read, cons
   EACH(q, QUARTETS) starts[q] = patches[4 * q + j];
   const words index = taps == 1 ? (words)(uv[0] >> 4) : within_words((words)(uv[0] >> OCTET_BITS), 0x02020000) + 0x01000100;
   const uint8_t *base = read->base;
-  WEFT_PREFETCH(base, (int64_t)read->ahead + starts[0]);
+  if (j % 2 == 0) EACH(q, QUARTETS) WEFT_PREFETCH(base, (int64_t)read->ahead + starts[q]);
   words upper = within_windows(load_windows(base, starts), index);
   if (taps == 2) base += read->row;
   words lower = within_windows(load_windows(base, starts), index), below = lower;
@@ -74,31 +97,28 @@ INLINE words sample_octets(int taps, int patch_rows, const weft_read *read, cons
   return between_pairs(left, right, (words)(uv[0] << (16 - OCTET_BITS))) + 0x00800080;
 }
 
-INLINE void fuse_octets_as(int taps, int patch_rows, const weft_read *read, const weft_taps *x, const weft_taps *y, int count, uint8_t *out) {
-  shorts along;
-  EACH(i, 2 * LANES) along[i] = (uint16_t)x->offsets[1][i % 8];
-  for (int at = 0; at < count; at += LANES) {
-    const words aimed[] = {(words)load_ints(x->offsets[0] + at), (words)load_ints(y->offsets[0] + at)};
-    EACH(half, 2) {
-      words samples[2];
-      EACH(v, 2) samples[v] = sample_octets(taps, patch_rows, read, x->whole + at, aimed, (words)along, 2 * half + v);
-      store_bytes(4, out + 8 * at + half * 4 * LANES, high_bytes(samples) ^ (taps == 2 ? read->flip : 0));
+INLINE void fuse_octets_as(int taps, int patch_rows, const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows) {
+  const words along = (words)load_ints(x->offsets[1]);
+  for (int top = 0, at = 0; top < rows; top += BLOCK_ROWS) {
+    uint8_t *dst[BLOCK_ROWS];
+    EACH(j, BLOCK_ROWS) {
+      dst[j] = write->base + weft_min(top + j, rows - 1) * write->row;
+      EACH(i, WEFT_TILE_WIDTH / 64) WEFT_PREFETCH(dst[j], WEFT_TILE_WIDTH + 64 * i);
+    }
+    for (int64_t left = 0; left < width; left += WEFT_GRAIN, at += LANES) {
+      const words aimed[] = {(words)load_ints(x->offsets[0] + at), (words)load_ints(y->offsets[0] + at)};
+      EACH(half, 2) {
+        words samples[2];
+        EACH(v, 2) samples[v] = sample_octets(taps, patch_rows, read, x->whole + at, aimed, along, 2 * half + v);
+        store_windows(dst + half * QUARTETS, left, high_bytes(samples) ^ (taps == 2 ? read->flip : 0));
+      }
     }
   }
 }
 
 INLINE void fuse_octets(int taps, const weft_read *given, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows) {
   const weft_read read = *given;
-  uint8_t *const dst = write->base;
-  const int64_t stride = write->row;
-  _Alignas(64) uint8_t tile[WEFT_SPAN];
-  for (int j = 0; j < rows; j++) EACH(i, 2) WEFT_PREFETCH(dst, j * stride + WEFT_TILE_WIDTH + 64 * i);
-  EACH(few, 2) if (x->patch_rows == few + 2) fuse_octets_as(taps, few + 2, &read, x, y, width / 8 * rows, tile);
-  if (x->patch_rows > 3) fuse_octets_as(taps, x->patch_rows, &read, x, y, width / 8 * rows, tile);
-  for (int j = 0; j < rows; j++) {
-    for (int i = 0; i < width; i += WEFT_GRAIN) {
-      WEFT_HIDE(i); /* or this would become a call */
-      memcpy(dst + j * stride + i, tile + j * width + i, WEFT_GRAIN);
-    }
-  }
+  const int patch_rows = x->patch_rows;
+  EACH(few, 2) if (patch_rows == few + 2) fuse_octets_as(taps, few + 2, &read, x, y, write, width, rows);
+  if (patch_rows > 3) fuse_octets_as(taps, patch_rows, &read, x, y, write, width, rows);
 }

@@ -57,9 +57,22 @@ INLINE void anchor(int taps, bool divides, bool clamps, const weft_frame *f, int
   }
 }
 
-INLINE void aim_as(int taps, bool divides, bool clamps, bool patches, const weft_frame *f, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
+/* What becomes of positions beyond the image: there are none, they clamp, they clamp and say how
+ * much of their weight was inside, or they come back in once as the border repeats. */
+typedef enum straying { STAYS, CLAMPS, COVERS, RETURNS } straying;
+
+INLINE floats bring_back(const weft_frame *f, int axis, floats offset) {
+  const float low = f->low[axis], high = f->high[axis], beyond = f->border == WEFT_REFLECT ? 0 : 1;
+  const bool wraps = f->border == WEFT_WRAP;
+  const floats sign = spread(wraps ? 1 : -1);
+  const floats under = madd(offset, sign, spread(wraps ? high - low + 1 : 2 * low - beyond)), over = madd(offset, sign, spread(wraps ? low - high - 1 : 2 * high + beyond));
+  const ints back = choose(MASK(offset < low - beyond / 2), load_ints(&under), choose(MASK(offset > high + beyond / 2), load_ints(&over), load_ints(&offset)));
+  return load_floats(&back);
+}
+
+INLINE void aim_as(int taps, bool divides, straying strays, bool patches, const weft_frame *f, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
   _Alignas(64) float keys[WEFT_SPAN / LANES];
-  if (patches) anchor(taps, divides, clamps, f, pixel, row, ys->whole, keys);
+  if (patches) anchor(taps, divides, strays != STAYS, f, pixel, row, ys->whole, keys);
   for (int i = 0; i < f->width; i += LANES) {
     const floats columns = load_floats(ramp) + (float)i;
     for (int j = 0, at = i; j < f->rows; j++, at += f->width) {
@@ -67,12 +80,14 @@ INLINE void aim_as(int taps, bool divides, bool clamps, bool patches, const weft
       project(divides, f, columns, spread(ramp[j]), uv);
       EACH(axis, 2) {
         const floats free = taps == 1 ? round_even(uv[axis]) : uv[axis];
-        whole[axis] = clamps ? confine(taps, f, axis, &uv[axis]) : whole_part(taps, uv[axis]);
-        const floats part = uv[axis] - whole[axis], moved = free - (taps == 1 ? whole[axis] : uv[axis]);
+        floats kept = strays == RETURNS ? bring_back(f, axis, free) : free;
+        if (strays != STAYS) kept = least(most(kept, spread(f->low[axis])), spread(f->high[axis]));
+        whole[axis] = taps == 1 ? kept : strays == STAYS ? round_down(kept) : least(round_down(kept), spread(f->high[axis] - 1));
+        const floats part = kept - whole[axis], moved = free - kept;
         if (taps > 1) SAVE((axis ? ys : xs)->part + at, part);
         covered *= most(1.0F - most(moved, -moved), spread(0));
       }
-      if (clamps) SAVE(ys->offsets[0] + at, covered);
+      if (strays == COVERS) SAVE(ys->offsets[0] + at, covered);
       const int number = i / LANES * 8 + j;
       const ints offset = patches ? CONVERT(madd(whole[1], spread(256), madd(whole[0], spread((float)pixel), spread(keys[number]))), ints)
                                   : byte_offset(taps, f, whole, pixel, row);
@@ -82,16 +97,36 @@ INLINE void aim_as(int taps, bool divides, bool clamps, bool patches, const weft
   }
 }
 
-INLINE void aim(int taps, const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
-  const weft_frame f = *frame;
-  const int form = (f.w[0] != 0 || f.w[1] != 0) + 2 * (taps < 4 && f.clamps) + 4 * (PATCH(1) > 0 && f.patch_rows);
-  xs->patch_rows = f.patch_rows;
-  EACH(each, 8) if (form == each) aim_as(taps, each & 1, each & 2, each & 4, &f, pixel, row, xs, ys);
+/* Wide runs would not leave a patch's rows in registers. */
+INLINE int patch_bytes(int taps, int pixel) { return taps * taps * pixel <= 64 ? PATCH(pixel) : 0; }
+
+/* The rows that the first taps of `lanes` pixels may lie on, or 0 unless a patch `bytes` wide holds
+ * their runs. Each row costs a little, so patches give way to gathering at `most`. */
+INLINE int count_patch_rows(int taps, const weft_frame *f, int32_t pixel, int32_t row, int lanes, int run, int bytes, float most) {
+  const float across = (float)(lanes - 1) * f->slopes[0] + WEFT_SLACK, down = (float)(lanes - 1) * f->slopes[1] + WEFT_SLACK;
+  if (!bytes || !(across < 128 && down < most)) return 0;
+  const int rows = (int)down + 2;
+  return ((int)across + 1) * pixel + run <= bytes && (int64_t)(rows + taps / 2) * row + bytes <= f->room ? rows : 0;
 }
 
-/* Says of each grain of columns whether its taps are inside, and of which copy of an image that
- * repeats. It only guides where a stretch is cut, so it need not be exact. */
-INLINE void survey(int taps, const weft_frame *f, weft_border border, int32_t *kinds) {
+INLINE void aim(int taps, const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *xs, weft_taps *ys) {
+  const weft_frame f = *frame;
+  const bool divides = f.w[0] != 0 || f.w[1] != 0;
+  const straying strays = taps == 4 || !f.clamps ? STAYS : f.border == WEFT_EDGE ? CLAMPS : f.border == WEFT_CONSTANT ? COVERS : RETURNS;
+  const int run = (taps * pixel + 3) / 4 * 4;
+  xs->patch_rows = strays == RETURNS ? 0 : count_patch_rows(taps, &f, pixel, row, LANES, run, patch_bytes(taps, pixel), LANES / (pixel < 3 ? 2.0F : 3.0F));
+  xs->octets = false;
+  xs->covers = strays == COVERS;
+  const bool patches = PATCH(1) > 0 && xs->patch_rows;
+  /* Only inside tiles are common enough for a form that does not divide. */
+  EACH(each, 2) if (strays == STAYS && !divides && patches == each) aim_as(taps, false, STAYS, each, &f, pixel, row, xs, ys);
+  EACH(each, 7) if (strays == (straying)(each / 2) && (strays != STAYS || divides) && patches == each % 2) aim_as(taps, true, (straying)(each / 2), each % 2, &f, pixel, row, xs, ys);
+}
+
+/* Numbers each grain of columns: 0 if it meets a border, 1 if it takes no tap from the image, and
+ * otherwise by the copy of the image that it is inside. */
+INLINE void class_grains(int taps, const weft_frame *f, int32_t *kinds) {
+  const weft_border border = f->border;
   const bool repeats = weft_repeats(border);
   const float rim = (float)(taps == 4) + 2 * WEFT_SLACK;
   for (int at = 0; at * WEFT_GRAIN < f->width; at += LANES) {
@@ -112,6 +147,20 @@ INLINE void survey(int taps, const weft_frame *f, weft_border border, int32_t *k
     const ints kind = (inside & (CONVERT(copies, ints) * 4 + 2)) | (outside & (int32_t)(!repeats && border != WEFT_EDGE));
     SAVE(kinds + at, kind);
   }
+}
+
+/* The pieces are landed afresh, so none of this need be exact. */
+INLINE void survey(int taps, const weft_frame *f, int shortest, uint32_t *cuts) {
+  int32_t kinds[WEFT_STRETCH / WEFT_GRAIN];
+  class_grains(taps, f, kinds);
+  const int grains = f->width / WEFT_GRAIN;
+  uint32_t found = 0;
+  for (int from = 0, to = 1; to <= grains; to++) {
+    if (to < grains && kinds[to] == kinds[from]) continue;
+    if (kinds[from] && to - from >= (kinds[from] == 1 ? 2 : shortest)) found |= 1U << from | 1U << to;
+    from = to;
+  }
+  *cuts = found;
 }
 
 /* The first quotient is good to a few hundred, and the second to one. */

@@ -39,49 +39,57 @@ INLINE quad filter_quads(int taps, const quad *each, const float *weights) {
   return sum;
 }
 
-/* With no `rows` it ignores `y`. */
-INLINE quad sample_quad(weft_cell cell, int channels, int taps, int rows, reach how, const weft_read *read, const weft_taps *x,
+INLINE quad sample_quad(weft_cell cell, int channels, int taps, reach how, const weft_read *read, const weft_taps *x,
                         const weft_taps *y, int64_t at, const float *across, const float *down) {
   const uint32_t value[] = {read->value, read->value, read->value, read->value};
   quad sums[4], each[4];
-  EACH(r, rows + !rows) {
-    const uint8_t *row = read->base + (how == AIMED ? (int64_t)r * read->row + x->offsets[0][at] : rows ? y->offsets[r][at] : 0);
+  EACH(r, taps) {
+    const uint8_t *row = read->base + (how == AIMED ? (int64_t)r * read->row + x->offsets[0][at] : y->offsets[r][at]);
     EACH(k, taps) {
       const uint8_t *from = row + (how == AIMED ? k * channels * cell_bytes(cell) : x->offsets[k][at]);
-      if (how == BORDERED && (x->outside[at] >> k | (rows ? y->outside[at] >> r : 0)) & 1) from = (const uint8_t *)value;
+      if (how == BORDERED && (x->outside[at] >> k | y->outside[at] >> r) & 1) from = (const uint8_t *)value;
       each[k] = load_quad(cell, how == AIMED ? 4 : channels, from);
     }
     sums[r] = filter_quads(taps, each, across);
   }
-  return filter_quads(rows + !rows, sums, down);
+  return filter_quads(taps, sums, down);
 }
 
-INLINE uint64_t any_outside(const weft_taps *t, int64_t at) { return weft_load64(t->outside + at) | weft_load64(t->outside + at + 2); }
+/* Whether any of four words from `at` differs from `word`. */
+INLINE bool any_but(const int32_t *at, uint32_t word) { return (weft_load64(at) ^ word * 0x100000001U) | (weft_load64(at + 2) ^ word * 0x100000001U); }
 
-/* Samples up to QUAD_RUN pixels from index `first`, four at a time, and stores them side by side. */
-INLINE void run_quads(weft_cell cell, int channels, int taps, int rows, reach how, weft_cell out, const weft_read *read, const weft_taps *x,
-                      const weft_taps *y, int64_t first, int count, quad scale, quad bias, uint8_t *dst) {
-  _Alignas(64) float saved[2][4 * QUAD_RUN];
-  const float *across = quad_weights(taps, x->part + first, count, saved[0]), *down = rows ? quad_weights(taps, y->part + first, count, saved[1]) : across;
-#define ONE_QUAD(how, i) \
-  const quad pixel = sample_quad(cell, channels, taps, rows, how, read, x, y, first + (i), across + (i), down + (i)); \
-  store_quad(out, channels, dst + (i) * channels * cell_bytes(out), rows ? quad_madd(pixel, scale, bias) : pixel)
-  for (int64_t i = 0; i < count; i += 4) {
-    WEFT_PREFETCH(read->base, (int64_t)read->ahead + x->offsets[0][first + i] + (rows && how != AIMED ? y->offsets[0][first + i] : 0));
-    if (how != AIMED && any_outside(x, first + i) | (rows ? any_outside(y, first + i) : 0)) {
-      for (int64_t n = i; n < i + 4; n++) { ONE_QUAD(BORDERED, n); }
-    } else if (rows == 4) {
-      for (int64_t n = i; n < i + 4; n++) { ONE_QUAD(how, n); }
-    } else {
-      EACH(n, 4) { ONE_QUAD(how, i + n); }
-    }
-  }
+INLINE quad uncover_quad(quad pixel, const int32_t *at, float value) {
+  float covered;
+  memcpy(&covered, at, sizeof covered);
+  return (covered == 0 ? (quad){0} : pixel * covered) + (1 - covered) * value;
 }
 
+/* Samples four pixels at a time, and stores them side by side. */
 INLINE void quads(weft_cell cell, int channels, int taps, bool aimed, const weft_read *given, const weft_taps *x, const weft_taps *y,
                   const weft_write *write, int width, int rows) {
   const weft_read read = *given;
-  for (int j = 0; j < rows; j++) {
-    run_quads(cell, channels, taps, taps, aimed ? AIMED : FOLDED, cell, &read, x, y, j * width, width, *write->scale - (quad){0}, *write->bias - (quad){0}, write->base + j * write->row);
+  const reach how = aimed ? AIMED : FOLDED;
+  const quad scale = *write->scale - (quad){0}, bias = *write->bias - (quad){0};
+  const bool covers = aimed && taps < 4 && x->covers;
+  const int pitch = (width + WEFT_GRAIN - 1) & -WEFT_GRAIN;
+  _Alignas(64) float saved[2][4 * QUAD_RUN];
+  for (int64_t j = 0, first = 0; j < rows; j++, first += pitch) {
+    const float *across = quad_weights(taps, x->part + first, width, saved[0]), *down = quad_weights(taps, y->part + first, width, saved[1]);
+    uint8_t *const dst = write->base + j * write->row;
+#define SAMPLE(how, i) sample_quad(cell, channels, taps, how, &read, x, y, first + (i), across + (i), down + (i))
+#define STORE(i, pixel) store_quad(cell, channels, dst + (i) * channels * cell_bytes(cell), quad_madd(pixel, scale, bias))
+    for (int64_t i = 0; i < width; i += 4) {
+      const int64_t at = first + i, end = weft_min(i + 4, width);
+      WEFT_PREFETCH(read.base, (int64_t)read.ahead + x->offsets[0][at] + (aimed ? 0 : y->offsets[0][at]));
+      if (!aimed && any_but(x->outside + at, 0) | any_but(y->outside + at, 0)) {
+        for (int64_t n = i; n < end; n++) STORE(n, SAMPLE(BORDERED, n));
+      } else if (covers && any_but(y->offsets[0] + at, 0x3f800000)) { /* which is 1.0F */
+        for (int64_t n = i; n < end; n++) STORE(n, uncover_quad(SAMPLE(how, n), y->offsets[0] + first + n, *write->value));
+      } else if (taps == 4 || end < i + 4) {
+        for (int64_t n = i; n < end; n++) STORE(n, SAMPLE(how, n));
+      } else {
+        EACH(n, 4) STORE(i + n, SAMPLE(how, i + n));
+      }
+    }
   }
 }

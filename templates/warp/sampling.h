@@ -132,9 +132,6 @@ INLINE words filter_bytes(int channels, int taps, fetch how, const weft_read *re
   return ((even >> 8 & 0x00ff00ff) | (odd & 0xff00ff00)) ^ read->flip;
 }
 
-/* Wide runs would not leave a patch's rows in registers. */
-INLINE int patch_bytes(int taps, int pixel) { return WEFT_PATCH_FITS(taps, pixel) ? PATCH(pixel) : 0; }
-
 INLINE void sample_as(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
                       const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
   for (int at = from; at < to; at += LANES) {
@@ -159,11 +156,15 @@ INLINE void sample_row(weft_cell cell, int channels, int taps, fetch how, const 
 }
 
 /* Blends the value into samples whose positions were clamped, by the weight that fell outside. */
+INLINE floats uncover_vector(floats samples, floats covered, float value) {
+  const floats inside = samples * covered;
+  const ints kept = load_ints(&inside) & MASK(covered != 0);
+  return madd(1.0F - covered, spread(value), load_floats(&kept));
+}
+
 INLINE void uncover(const weft_taps *y, int count, float value, float *samples) {
   for (int at = 0; at < count; at += LANES) {
-    const floats covered = load_floats(y->offsets[0] + at), inside = load_floats(samples + at) * covered;
-    const ints kept = load_ints(&inside) & MASK(covered != 0);
-    const floats sample = madd(1.0F - covered, spread(value), load_floats(&kept));
+    const floats sample = uncover_vector(load_floats(samples + at), load_floats(y->offsets[0] + at), value);
     SAVE(samples + at, sample);
   }
 }

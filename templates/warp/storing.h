@@ -64,12 +64,14 @@ INLINE void store(weft_dtype dtype, int channels, const weft_write *write, weft_
 INLINE void fuse_as(weft_cell cell, int channels, int taps, weft_dtype dtype, int out_channels, bool planar, fetch how,
                     const weft_read *read, const weft_taps *x, const weft_taps *y, const weft_write *write, int width, int rows) {
   floats scale[WEFT_SLOTS], bias[WEFT_SLOTS];
+  const bool covers = taps < 4 && x->covers;
   bool in_order = out_channels <= channels;
   EACH(c, out_channels) scale[c] = spread(write->scale[c]), bias[c] = spread(write->bias[c]), in_order &= write->slots[c] == c;
   for (int j = 0, at = 0; j < rows; j++) {
     for (int i = 0; i < width; i += LANES, at += LANES) {
       floats samples[WEFT_SLOTS] = {0}, values[WEFT_SLOTS], kept[WEFT_SLOTS];
       filter_packed(cell, channels, taps, taps, how, read, x, y, at, samples);
+      if (covers) EACH(c, channels) samples[c] = uncover_vector(samples[c], load_floats(y->offsets[0] + at), write->value[c]);
       if (channels > 1 && !in_order) {
         EACH(c, channels) kept[c] = samples[c];
         EACH(c, out_channels) samples[c] = kept[write->slots[c]];
@@ -100,7 +102,7 @@ INLINE void fuse(weft_dtype from, int channels, int taps, weft_dtype dtype, int 
   const weft_read read = {.base = given_read->base, .row = given_read->row, .ahead = given_read->ahead, .flip = from == WEFT_S8 ? 0x80808080 : 0};
   const weft_write write = *given_write;
   const bool patched = patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows;
-  bool as_it_is = cell == WEFT_CELL_BYTE && taps < 4 && dtype == from && out_channels == channels && (!planar || channels == 1);
+  bool as_it_is = cell == WEFT_CELL_BYTE && taps < 4 && !x->covers && dtype == from && out_channels == channels && (!planar || channels == 1);
   EACH(c, out_channels) as_it_is = as_it_is && write.slots[c] == c && write.scale[c] == 1 && write.bias[c] == (from == WEFT_S8 ? -128 : 0);
   if (patched && as_it_is && x->patch_rows == 2) {
     fuse_bytes(channels, taps, LEVEL, &read, x, y, &write, width, rows);

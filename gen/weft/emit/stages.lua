@@ -16,7 +16,7 @@ local PARAMETERS = {
   locate = "const weft_frame *frame, weft_taps *x, weft_taps *y, int at",
   aim = AIMS,
   aim_octets = AIMS,
-  survey = "const weft_frame *frame, weft_border border, int32_t *kinds",
+  survey = "const weft_frame *frame, int shortest, uint32_t *cuts",
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const void *const *rows, const float *weights, int taps, float bias, int count, "
@@ -283,7 +283,7 @@ function stages.define(target, symbol, warp)
   local functions, fields =
     {}, {
       ".window = WINDOW, .window_lanes = WINDOW_LANES, .split_window = SPLIT_WINDOW,",
-      ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)},",
+      ".lanes = LANES,",
     }
   ---@type AddStage
   local function add(field, name, stage, ...)

@@ -12,6 +12,7 @@ enum {
   WEFT_SPAN = 1024,
   WEFT_GRAIN = 16,
   WEFT_TILE_WIDTH = 128,
+  WEFT_STRETCH = 2 * WEFT_TILE_WIDTH, /* the most columns that share a frame */
   WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH,
   WEFT_ROOM = WEFT_SPAN + 3 * WEFT_GRAIN, /* arrays a page apart would share cache sets */
   WEFT_SLOTS = 4,                         /* channels at a time */
@@ -27,9 +28,6 @@ typedef enum weft_cell { WEFT_CELL_F32, WEFT_CELL_F16, WEFT_CELL_BYTE, WEFT_CELL
 /* How far rounding in the stages may move a position, in a tile that is not stretched far. */
 #define WEFT_SLACK 0.01F
 
-/* Whether a pixel's taps are few enough to pick from a patch of the source. */
-#define WEFT_PATCH_FITS(taps, pixel) ((taps) * (taps) * (pixel) <= 64)
-
 /* A tile's positions, as small offsets from a whole pixel. At column i and row j, each axis is at
  * origin + (terms[0] + terms[1] i + terms[2] j) / (w[0] i + w[1] j + w[2]). A tile has up to 8
  * rows. */
@@ -39,9 +37,11 @@ typedef struct weft_frame {
   int width, rows;
 
   /* For aiming. */
-  bool clamps;
+  bool clamps; /* whether positions must be brought inside, as `border` says */
+  weft_border border;
   float low[2], high[2]; /* the image's first and last pixels, as offsets */
-  int patch_rows;        /* the rows that a vector's first taps may lie on, or 0 to gather */
+  float slopes[2];       /* the most that each axis moves from one column to the next */
+  int64_t room; /* readable bytes after the last row and column of any first tap, for patches */
 } weft_frame;
 
 /* Positions on one axis. */
@@ -50,7 +50,9 @@ typedef struct weft_taps {
   float part[WEFT_ROOM];
   int32_t outside[WEFT_ROOM];                 /* bit k: tap k takes the value */
   int32_t offsets[WEFT_MOST_TAPS][WEFT_ROOM]; /* in bytes, after folding */
-  int patch_rows;
+  int patch_rows; /* the rows that a patch's first taps may lie on, or 0 to gather */
+  bool octets;    /* whether those stages took the tile */
+  bool covers;    /* whether the other axis has the share of each pixel's weight that was inside */
   bool split; /* whether a near row needs two windows */
 } weft_taps;
 
@@ -76,7 +78,7 @@ typedef struct weft_write {
   const float *scale, *bias;
   weft_samples *below; /* if not NULL, a second row of samples to blend in, */
   float share;         /* with this weight */
-  float value;         /* for whole pixels and lines: the constant, as a sample */
+  const float *value; /* the constant as samples, for a stage that also reads */
 } weft_write;
 
 /* Sets `whole` and `part` from index `at`, ready to fold. */
@@ -87,9 +89,9 @@ typedef void weft_locate_fn(const weft_frame *frame, weft_taps *x, weft_taps *y,
 typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x,
                          weft_taps *y);
 
-/* Gives a number to each grain of a frame's columns: 0 if it meets a border, and otherwise one that
- * it shares with the neighbours that can be warped with it. */
-typedef void weft_survey_fn(const weft_frame *frame, weft_border border, int32_t *kinds);
+/* Sets bit i of `cuts` if a frame is best cut before grain i, to set apart columns that are all
+ * outside, or `shortest` or more grains that are all inside. */
+typedef void weft_survey_fn(const weft_frame *frame, int shortest, uint32_t *cuts);
 
 /* Makes a constant border of samples from a frame that clamps. */
 typedef void weft_uncover_fn(const weft_taps *y, int count, float value, float *samples);
@@ -116,6 +118,8 @@ enum {
   WEFT_LINE_ROOM = WEFT_LINE + 3 * WEFT_GRAIN,
   WEFT_LINE_START = 64 /* of a staged line, which has the constant just before it */
 };
+
+#define WEFT_NO_ROW INT64_MIN
 
 /* A strip of a resize whose rows are plain lines of elements, in the source and the output. */
 typedef struct weft_lines {
@@ -189,7 +193,7 @@ struct weft_warp_stages {
   /* A near row reads `window` bytes for each `window_lanes` pixels, and shuffles. Some
    * targets can split those pixels between two windows, which must hold all of their taps. */
   int window, window_lanes, split_window;
-  int lanes, patch_bytes[3]; /* for pixels of 1, 2 and more bytes */
+  int lanes;
   struct weft_interpolation_stages {
     weft_locate_fn *locate;
     weft_aim_fn *aim;
@@ -221,42 +225,6 @@ struct weft_warp_stages {
 
 static inline bool weft_repeats(weft_border border) {
   return border >= WEFT_REFLECT && border <= WEFT_WRAP;
-}
-
-/* Splits a position, as the stages would. */
-static inline int32_t weft_split_position(double position, int taps, float *part) {
-  position = position < -0x1p30 ? -0x1p30 : position > 0x1p30 ? 0x1p30 : position;
-  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
-  const int32_t whole = (int32_t)rounded - (taps > 1 && rounded > position);
-  *part = (float)(position - whole);
-  return whole;
-}
-
-#define WEFT_NO_ROW INT64_MIN
-
-/* The source rows under an output row of a resize. */
-typedef struct weft_under {
-  int taps;
-  int32_t first;                /* before folding */
-  int32_t ahead; /* from each row to one that the next output rows need */
-  int64_t rows[WEFT_MOST_TAPS]; /* after folding, or -1 for the value */
-  float weights[WEFT_MOST_TAPS];
-} weft_under;
-
-static inline void weft_find_under(weft_under *u, double position, double step, int taps, weft_border border,
-                                   int64_t height) {
-  float t;
-  const int32_t whole = weft_split_position(position, taps, &t);
-  const float rest = 1 - t, both = t * rest;
-  u->taps = t == 0 ? 1 : taps; /* on a row, the others weigh nothing */
-  u->first = whole - (u->taps == 4);
-  const int64_t gap = (int64_t)weft_split_position(position + step, taps, &(float){0}) - whole;
-  u->ahead = gap == 0 ? 1 : gap < height && -gap < height ? (int32_t)gap : 0;
-  for (int k = 0; k < taps; k++) u->rows[k] = weft_fold(border, u->first + k, height);
-  u->weights[0] = u->taps == 1 ? 1 : taps == 2 ? rest : WEFT_CUBIC_FAR(both, rest);
-  u->weights[1] = taps < 4 ? t : WEFT_CUBIC_NEAR(both, rest);
-  u->weights[2] = WEFT_CUBIC_NEAR(both, t);
-  u->weights[3] = WEFT_CUBIC_FAR(both, t);
 }
 
 #endif
