@@ -7,7 +7,7 @@ bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
   const weft_warp_run *run = job->run;
   const weft_rect window = run->args.window;
   const double *m = job->layers[0].matrix;
-  const int64_t channels = job->line;
+  const int channels = job->line;
   weft_lines *lines = &job->lines;
   for (ptrdiff_t axis = 0; axis < 2; axis++) {
     lines->origin[axis] = m[3 * axis + 2] / m[8];
@@ -15,19 +15,21 @@ bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
     const double reach = fabs(lines->step[axis]) * (double)(axis ? window.height : window.width);
     if (fabs(lines->step[axis]) > WEFT_LINE_STEP || fabs(lines->origin[axis]) + reach > 0x1p28) return false;
   }
-  if (!job->filter->chart || !channels)
+  if (!job->filter->resize || !channels)
     return false;
   lines->extent[0] = (int32_t)run->src.width;
   lines->extent[1] = (int32_t)run->src.height;
   lines->border = run->warp.border;
-  lines->channels = (int)channels;
+  lines->channels = channels;
   lines->blend = job->stages->blend[run->warp.dst.dtype];
+  lines->cell = (weft_cell)weft_min(run->warp.src.dtype, WEFT_CELL_BYTE);
   lines->same_type = run->warp.src.dtype == run->warp.dst.dtype;
   lines->as_it_is = job->as_it_is && (job->taps == 1 || (job->taps == 2 && job->cell_bytes == 1));
-  const int64_t most = (lines->as_it_is ? 4 / job->taps / job->cell_bytes : 1) * WEFT_LINE / channels;
+  const int per_word = lines->as_it_is ? (1 << lines->cell) / job->taps : 1;
+  const int most = WEFT_LINE * per_word / channels;
   for (lines->column = 0; lines->column < window.width; lines->column += most) {
     lines->count = (int)(weft_min(window.width - lines->column, most) * channels);
-    job->filter->chart(lines);
+    job->filtering->chart(lines);
     if (!lines->fits) return false;
     for (int64_t c = 0; c < run->dst.channels; c += channels) {
       const int i = (int)(c % WEFT_SLOTS);

@@ -113,9 +113,8 @@ static void choose_whole_pixels(weft_job *job) {
   if (channels > WEFT_SLOTS && channels >= job->stages->lanes &&
       run->warp.border != WEFT_TRANSPARENT)
     job->deep = job->filtering->deep[dtype];
-  if (dtype <= WEFT_F16 && (channels == 3 || channels == 4) && run->src.pixel == run->dst.pixel &&
-      job->filtering->quads[dtype][channels - 3].aimed)
-    job->quads = &job->filtering->quads[dtype][channels - 3];
+  if (dtype <= WEFT_F16 && (channels == 3 || channels == 4) && run->src.pixel == run->dst.pixel && *job->filtering->quads[dtype][channels - 3])
+    job->quads = job->filtering->quads[dtype][channels - 3];
 }
 
 static weft_status check_pointers(const weft_warp_run *run, weft_error *error) {

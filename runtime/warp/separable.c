@@ -67,8 +67,8 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
   }
   const int64_t run = (job->taps * layer->batch->pixel + 3) / 4 * 4;
   x->split = !within(x, &s, lanes, job->stages->window - 4);
-  s.near = !x->split ||
-           (job->stages->split_window && within(x, &s, lanes / 2, job->stages->split_window - run));
+  s.near = job->cell_bytes == 1 && (!x->split ||
+           (job->stages->split_window && within(x, &s, lanes / 2, job->stages->split_window - run)));
   return s;
 }
 

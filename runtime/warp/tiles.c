@@ -100,9 +100,7 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
   const int32_t ahead = landing->packed ? step_ahead(job, &landing->frame) : 0;
   if (plain) locate(job, &job->layers[0], tile, landing);
   const bool masked = job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE;
-  weft_fused_fn *whole = !job->quads || masked ? job->deep
-                         : landing->packed     ? job->quads->aimed
-                                               : job->quads->folded;
+  weft_fused_fn *whole = job->quads && !masked ? job->quads[landing->packed] : job->deep;
   if (whole) {
     weft_choose_group(job, 0);
     weft_read read = job->group.reads[0].read;

@@ -80,8 +80,7 @@ typedef struct weft_job {
   const weft_warp_stages *stages;
   const struct weft_interpolation_stages *filtering;
   const weft_filter_stages *filter;
-  weft_fused_fn *deep;           /* if the run suits that stage */
-  const weft_quad_stages *quads; /* and those */
+  weft_fused_fn *deep, *const *quads; /* if the run suits those stages */
   bool whole; /* whether all of a pixel's channels lie together and fare alike */
   bool as_it_is; /* whether the store would change no sample */
   bool octets;   /* whether the run suits those stages */

@@ -1,10 +1,6 @@
 enum { LANES = 8, WINDOW = 16, WINDOW_LANES = 4 };
 ${x86}
 
-#ifndef SIMDE_VERSION
-#define HOLD(vector) __asm__("" : "+x"(vector))
-#endif
-
 INLINE words pairs_in_order(words packed) { return (words)_mm256_permute4x64_epi64((__m256i)packed, 0xd8); }
 
 INLINE floats from_half(words pairs, int which) {
@@ -14,9 +10,21 @@ INLINE floats from_half(words pairs, int which) {
 }
 
 INLINE words widen(const uint8_t *from) { return (words)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)weft_load64(from))); }
-INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)two_windows(base, at); }
+INLINE words join_windows(const uint8_t *const *from) { return (words)two_windows(from); }
+INLINE floats join_halves(const uint8_t *const *from) { return _mm256_cvtph_ps(eight_halves(from)); }
+INLINE words repeat_window(const void *from) { return (words)_mm256_broadcastsi128_si256(_mm_loadu_si128(from)); }
+INLINE floats drop_fourths(floats a) { return _mm256_permutevar8x32_ps(a, (__m256i)(ints){0, 1, 2, 4, 5, 6, 7, 7}); }
 INLINE void store_windows(uint8_t *const *to, int64_t at, words a) { store_two_windows(to, at, (__m256i)a); }
 INLINE words in_order(__m256i packed) { return (words)_mm256_permutevar8x32_epi32(packed, (__m256i)(ints){0, 4, 1, 5, 2, 6, 3, 7}); }
+
+#define JOINS_NEIGHBOURS
+INLINE void join_neighbours(const uint8_t *low, const uint8_t *high, words *out) {
+  __m256i a = _mm256_loadu_si256((const void *)low), b = _mm256_loadu_si256((const void *)high);
+  HOLD(a);
+  HOLD(b);
+  out[0] = (words)_mm256_permute2x128_si256(a, b, 0x20);
+  out[1] = (words)_mm256_permute2x128_si256(a, b, 0x31);
+}
 
 INLINE words gather(const uint8_t *base, const int32_t *at) { return (words)gather_eight(base, at); }
 
@@ -40,5 +48,5 @@ INLINE words when_above(ints a, ints b, words yes, words no) { return (words)_mm
 /* Wider pixels would need shuffles across lanes, which cost as much as gathering. */
 #define PATCH(pixel) ((pixel) == 1 ? 16 : 0)
 INLINE words pick(const uint8_t *base, int pixel WEFT_UNUSED, words offsets, int word) {
-  return (words)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)base)), word_bytes(offsets, word));
+  return within_windows(repeat_window(base), (words)word_bytes(offsets, word));
 }

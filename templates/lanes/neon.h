@@ -11,10 +11,6 @@ INLINE ints signed_byte(floats a) { return nearest(vminq_f32(vmaxq_f32(a, vdupq_
 INLINE floats from_half(words pairs, int which) { return vcvt_f32_f16(vreinterpret_f16_u16(vmovn_u32(pairs >> 16 * which))); }
 INLINE void store_halves(uint8_t *dst, floats value) { vst1_u8(dst, vreinterpret_u8_f16(vcvt_f16_f32(value))); }
 
-INLINE quad quad_madd(quad a, quad b, quad c) { return madd(a, b, c); }
-INLINE quad quad_from_halves(uint64_t halves) { return vcvt_f32_f16(vcreate_f16(halves)); }
-INLINE uint64_t quad_to_halves(quad a) { return vget_lane_u64(vreinterpret_u64_f16(vcvt_f16_f32(a)), 0); }
-
 INLINE ints dot_pairs(words a, words b) {
   const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
   return vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
@@ -29,13 +25,16 @@ INLINE words scale_rounding(words a, words b) { return (words)vqrdmulhq_s16((int
 INLINE words where(words mask, words yes, words no) { return vbslq_u32(mask, yes, no); }
 INLINE words raise_bytes(words a) { return (words)vshlq_n_u16((uint16x8_t)a, 8); }
 
-INLINE words load_windows(const uint8_t *base, const int32_t *at) { return (words)vld1q_u8(base + *at); }
+INLINE words join_windows(const uint8_t *const *from) { return (words)vld1q_u8(*from); }
 INLINE words within_windows(words a, words index) { return (words)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)index); }
 INLINE words within_words(words a, uint32_t bytes) { return within_windows(a, (words){0, 0x04040404, 0x08080808, 0x0c0c0c0c} + bytes); }
 
 INLINE words widen(const uint8_t *from) { return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(weft_load32(from))))); }
 INLINE floats load_halves(const uint8_t *from) { return vcvt_f32_f16(vcreate_f16(weft_load64(from))); }
 
+INLINE floats join_halves(const uint8_t *const *from) { return load_halves(*from); }
+INLINE words repeat_window(const void *from) { return (words)vld1q_u8(from); }
+INLINE floats drop_fourths(floats a) { return a; }
 INLINE words pairs_in_order(words packed) { return packed; }
 INLINE void store_windows(uint8_t *const *to, int64_t at, words a) { vst1q_u8(*to + at, (uint8x16_t)a); }
 INLINE words high_bytes(const words *pairs) { return (words)vuzp2q_u8((uint8x16_t)pairs[0], (uint8x16_t)pairs[1]); }

@@ -1,7 +1,6 @@
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
-typedef float quad __attribute__((vector_size(16)));
 
 enum { QUARTETS = LANES / 4 }; /* of words, each 16 bytes */
 

@@ -1,5 +1,11 @@
 ${vector}
 
+#ifndef SIMDE_VERSION
+#define HOLD(vector) __asm__("" : "+v"(vector))
+#else
+#define HOLD(vector) ((void)0)
+#endif
+
 INLINE floats madd(floats a, floats b, floats c) { return ${mm}_fmadd_ps(a, b, c); }
 INLINE floats least(floats a, floats b) { return ${mm}_min_ps(a, b); }
 INLINE floats most(floats a, floats b) { return ${mm}_max_ps(a, b); }
@@ -12,10 +18,6 @@ INLINE ints dot_pairs(words a, words b) { return (ints)${mm}_madd_epi16((${raw})
 INLINE words scale_pairs(words a, words b) { return (words)${mm}_mulhi_epu16((${raw})a, (${raw})b); }
 INLINE words scale_rounding(words a, words b) { return (words)${mm}_mulhrs_epi16((${raw})a, (${raw})b); }
 INLINE words raise_bytes(words a) { return (words)${mm}_slli_epi16((${raw})a, 8); }
-
-INLINE quad quad_madd(quad a, quad b, quad c) { return _mm_fmadd_ps(a, b, c); }
-INLINE quad quad_from_halves(uint64_t halves) { return _mm_cvtph_ps(_mm_cvtsi64_si128((int64_t)halves)); }
-INLINE uint64_t quad_to_halves(quad a) { return (uint64_t)_mm_cvtsi128_si64(_mm_cvtps_ph(a, 0)); }
 
 INLINE void store_halves(uint8_t *dst, floats value) {
   const ${half} halves = ${mm}_cvtps_ph(value, 0);
@@ -41,7 +43,8 @@ INLINE words pack_bytes(bool is_signed, const floats *values) {
   return in_order(is_signed ? ${mm}_packs_epi16(low, high) : ${mm}_packus_epi16(low, high));
 }
 
-INLINE __m256i two_windows(const uint8_t *base, const int32_t *at) { return _mm256_loadu2_m128i((const void *)(base + at[1]), (const void *)(base + at[0])); }
+INLINE __m256i two_windows(const uint8_t *const *from) { return _mm256_loadu2_m128i((const void *)from[1], (const void *)from[0]); }
+INLINE __m128i eight_halves(const uint8_t *const *from) { return _mm_set_epi64x((int64_t)weft_load64(from[1]), (int64_t)weft_load64(from[0])); }
 INLINE void store_two_windows(uint8_t *const *to, int64_t at, __m256i a) {
   _mm_storeu_si128((void *)(to[0] + at), _mm256_castsi256_si128(a));
   _mm_storeu_si128((void *)(to[1] + at), _mm256_extracti128_si256(a, 1));

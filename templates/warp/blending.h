@@ -5,6 +5,14 @@ INLINE floats load_elements(weft_dtype dtype, const uint8_t *from) {
   return dtype == WEFT_F16 ? load_halves(from) : CONVERT((ints)(widen(from) ^ (dtype == WEFT_S8 ? 0x80 : 0)), floats);
 }
 
+/* For a loop in steps whose last one reaches back over the one before, to start at `last`. */
+INLINE bool is_left(int64_t *at, int64_t last, int step) {
+  if (LIKELY(*at <= last)) return true;
+  const bool ragged = *at < last + step;
+  *at = last;
+  return ragged;
+}
+
 /* Stores `vectors` of them, which is 1, or 4 of bytes. */
 INLINE void blend_vectors(weft_dtype from, weft_dtype to, int taps, int vectors, const uint8_t *const *rows, const floats *weights, floats bias, int64_t at, uint8_t *dst, const int64_t *ahead) {
   if (ahead) WEFT_PREFETCH(dst, at * dtype_bytes(to) + *ahead);
@@ -17,7 +25,7 @@ INLINE void blend_vectors(weft_dtype from, weft_dtype to, int taps, int vectors,
   else put_pixels(to, 1, dst + at * dtype_bytes(to), sums);
 }
 
-/* `count` is a vector or more. The last vector reaches back over the one before. */
+/* `count` is a vector or more. */
 INLINE void blend_as(weft_dtype from, weft_dtype to, int taps, const void *const *given, const float *shares, float bias, int count, uint8_t *dst, const int64_t *ahead) {
   const uint8_t *rows[4];
   floats weights[4];
@@ -25,9 +33,7 @@ INLINE void blend_as(weft_dtype from, weft_dtype to, int taps, const void *const
   EACH(narrow, 2) {
     const int vectors = narrow ? 1 : 4, last = count - vectors * LANES;
     if (!narrow && (dtype_bytes(to) > 1 || last < 0)) continue;
-    WEFT_UNROLL(2)
-    for (int64_t at = 0; at < last; at += vectors * LANES) blend_vectors(from, to, taps, vectors, rows, weights, spread(bias), at, dst, ahead);
-    blend_vectors(from, to, taps, vectors, rows, weights, spread(bias), last, dst, ahead);
+    for (int64_t at = 0; is_left(&at, last, vectors * LANES); at += vectors * LANES) blend_vectors(from, to, taps, vectors, rows, weights, spread(bias), at, dst, ahead);
     return;
   }
 }

@@ -4,10 +4,13 @@
 enum { LINE_WINDOW = 16 };
 
 /* The elements that a word stands for. Those that stay as they are need no floats. */
-INLINE int per_word(weft_cell cell, int taps, bool as_it_is) { return !as_it_is ? 1 : taps == 2 ? 2 : 4 / cell_bytes(cell); }
+INLINE int per_word(weft_cell cell, int taps, bool as_it_is) { return !as_it_is ? 1 : taps == 2 ? 2 : 1 << cell; }
 
 /* The bytes of an element in the line that windows read. */
 INLINE int line_bytes(weft_cell cell, bool as_it_is) { return as_it_is || cell == WEFT_CELL_BYTE ? cell_bytes(cell) : 4; }
+
+/* Samples in words that need more do as well by gathering. */
+INLINE int most_windows(bool as_it_is) { return as_it_is ? WEFT_LINE_WINDOWS : 2; }
 
 INLINE bool may_stay(weft_cell cell, int taps) { return taps == 1 || (taps == 2 && cell == WEFT_CELL_BYTE); }
 
@@ -66,19 +69,20 @@ INLINE void save_weights(weft_cell cell, int taps, bool as_it_is, weft_lines *l,
 /* Starts each window at the first element that is left, and returns how many that takes. An element
  * is `size` bytes, or else a pair of bytes `apart`, which take a half of a word each if it is alone. */
 INLINE int save_windows(int count, int size, int apart, weft_lines *l, int at, ints *offsets) {
-  const uint32_t ones = count == 1 && size == 1 ? 0x00010001 : 0x01010101U >> (32 - 32 / count), mask = ~0U >> (32 - 32 / count);
+  const int bits = 32 >> count / 2;
+  const uint32_t mask = ~0U >> (32 - bits), ones = count == 1 && size == 1 ? 0x00010001 : 0x01010101 & mask;
   const uint32_t pattern = size > 1 ? 0x03020100 & mask : count > 1 ? (uint32_t)apart << 8 : apart ? 0x80008000 | (uint32_t)apart << 16 : 0x80008000 | 0x80 << 16;
   for (int w = 0;; w++) {
     ints start = offsets[0];
-    EACH(e, count) start = least_int(start, offsets[e]);
+    for (int e = 1; e < count; e++) start = least_int(start, offsets[e]);
     start = least_of_four(start);
     if (w && least_of_all(start) == INT32_MAX) return w;
     if (w == WEFT_LINE_WINDOWS) return w + 1;
     start &= start != INT32_MAX;
     words index = {0};
-    EACH(e, count) {
+    for (int e = 0; e < count; e++) {
       const ints inside = offsets[e] <= start + (LINE_WINDOW - size - apart);
-      index |= (((((words)offsets[e] - (words)start) * ones + pattern) | (words)~inside) & mask) << 32 / count * e;
+      index |= (((((words)offsets[e] - (words)start) * ones + pattern) | (words)~inside) & mask) << bits * e;
       offsets[e] = choose(inside, spread_int(INT32_MAX), offsets[e]);
     }
     SAVE(l->index[w] + at, index);
@@ -105,33 +109,38 @@ INLINE bool list_rim(weft_lines *l) {
   return true;
 }
 
-INLINE void chart_as(weft_cell cell, int taps, bool as_it_is, weft_lines *l) {
-  const int count = per_word(cell, taps, as_it_is), size = line_bytes(cell, as_it_is), length = (l->count + count - 1) / count;
-  ints low = spread_int(INT32_MAX), high = spread_int(INT32_MIN);
+/* It runs once for a strip, so one copy serves every type. */
+INLINE void chart_lines(int taps, weft_lines *l) {
+  const weft_cell cell = l->cell;
+  const bool as_it_is = may_stay(cell, taps) && l->as_it_is;
+  const int count = per_word(cell, taps, as_it_is), size = line_bytes(cell, as_it_is), each = count * LANES;
+  const floats lanes = load_floats(ramp) * (float)count;
   const float inverse = 1.0F / (float)l->channels;
+  ints low = spread_int(INT32_MAX), high = spread_int(INT32_MIN);
   uint8_t needs[WEFT_LINE / LANES];
+  int length = 0;
   l->windows = 1;
-  for (int at = 0; at < length; at += LANES) {
-    const int start = (int)weft_min(at * count, weft_max(l->count - count * LANES, 0)); /* the last vector reaches back */
+  for (int next = 0; next < l->count; next += each, length += LANES) {
+    const int start = (int)weft_min(next, weft_max(l->count - each, 0)); /* the last vector reaches back */
     const int skipped = (int)(((float)start + 0.5F) * inverse);
     const landmark mark = find_landmark(taps, l, 0, l->column + skipped);
     ints offsets[4];
-    floats parts[4];
-    EACH(e, count) {
-      const floats element = least(madd(load_floats(ramp), spread((float)count), spread((float)(start + e))), spread((float)l->count - 1));
-      const floats column = round_down((element + 0.5F) * inverse);
+    floats parts[4] = {0};
+    for (int e = 0; e < count; e++) {
+      const floats element = least(lanes + (float)(start + e), spread((float)l->count - 1)), column = round_down((element + 0.5F) * inverse);
       const ints channel = CONVERT(element - column * (float)l->channels, ints), pixel = place_taps(taps, &mark, column - (float)skipped, &parts[e]);
-      if (e == 0 && at == 0) l->anchor = pixel[0];
+      if (e == 0 && next == 0) l->anchor = pixel[0];
       low = least_int(low, pixel), high = most_int(high, pixel);
       offsets[e] = ((pixel - l->anchor) * l->channels + channel) * size;
     }
-    save_weights(cell, taps, as_it_is, l, at, parts);
-    const int need = save_windows(count, size, cell == WEFT_CELL_BYTE && taps > 1 ? l->channels : 0, l, at, offsets);
-    needs[at / LANES] = (uint8_t)need;
+    save_weights(cell, taps, as_it_is, l, length, parts);
+    const int need = save_windows(count, size, cell == WEFT_CELL_BYTE && taps > 1 ? l->channels : 0, l, length, offsets);
+    needs[length / LANES] = (uint8_t)need;
     l->windows = need > l->windows ? need : l->windows;
   }
   l->first = least_of_all(low), l->end = taps - least_of_all(-high);
-  l->fits = l->windows <= WEFT_LINE_WINDOWS && list_rim(l);
+  l->fits = l->windows <= most_windows(as_it_is) && list_rim(l);
+  if (cell != WEFT_CELL_BYTE && taps > 1 && l->channels == 4) l->windows = 0; /* each quartet is a pixel, and needs no shuffle */
   for (int at = 0; l->fits && l->windows > 1 && at < length; at += LANES) {
     for (int w = needs[at / LANES]; w < l->windows; w++) {
       const ints nothing = spread_int(-1);
@@ -139,9 +148,4 @@ INLINE void chart_as(weft_cell cell, int taps, bool as_it_is, weft_lines *l) {
       EACH(q, QUARTETS) l->starts[w][at / 4 + q] = l->starts[0][at / 4 + q];
     }
   }
-}
-
-INLINE void chart_lines(weft_cell cell, int taps, weft_lines *l) {
-  if (may_stay(cell, taps) && l->as_it_is) chart_as(cell, taps, true, l);
-  else chart_as(cell, taps, false, l);
 }

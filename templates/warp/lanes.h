@@ -8,11 +8,15 @@
 #if defined(__GNUC__) && !defined(__NO_INLINE__)
 #define INLINE ${attribute}static inline __attribute__((always_inline, unused))
 #define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+#define APART ${attribute}static __attribute__((noinline, unused))
+#define LIKELY(condition) __builtin_expect(condition, 1)
 /* Makes the compiler load offsets as it needs them, where it would hold or extract them all. */
 #define RELOAD(pointer) __asm__ volatile("" : "+r"(pointer) : "m"(*(const int32_t(*)[LANES])(pointer)))
 #else
 #define INLINE ${attribute}static inline WEFT_UNUSED
 #define EACH(i, count) for (int i = 0; i < (count); i++)
+#define APART INLINE
+#define LIKELY(condition) (condition)
 #define RELOAD(pointer) ((void)0)
 #endif
 

@@ -7,6 +7,7 @@ INLINE floats filter_vector(weft_cell cell, int taps, bool as_it_is, int windows
   const int lookups = bytes ? (taps + 1) / 2 : taps;
   words found[4] = {0};
   floats weights[4];
+  if (!windows) EACH(k, taps / 2) load_neighbours(base + 32 * k, l->starts[0] + quartet, found + 2 * k);
   EACH(w, windows) {
     words index = (words)load_ints(l->index[w] + 4 * quartet);
     HOLD(index);
@@ -40,27 +41,50 @@ typedef struct line_row {
   int64_t next; /* from there to the next output row */
 } line_row;
 
-/* Filters a line into `held`. With `blends`, the line is the last of so many that make an output row
- * of the source's type, and that row is stored on the way, so that arithmetic overlaps with memory. */
-INLINE void filter_line(weft_cell cell, int taps, bool as_it_is, int blends, const weft_lines *l, const line_row *given, uint32_t flip, float *held) {
+/* Filters a line into `held`. With `blends`, the line is the last of so many that make `outputs` rows
+ * of the source's type, and those are stored on the way, so that arithmetic overlaps with memory. */
+INLINE void filter_line_as(weft_cell cell, int taps, bool as_it_is, int blends, int outputs, const weft_lines *l, const line_row *given, uint32_t flip, float *held) {
   const line_row row = *given;
   const int size = line_bytes(cell, as_it_is), bytes = cell_bytes(cell), count = per_word(cell, taps, as_it_is);
   const int64_t pixel = (int64_t)l->channels * size, last = weft_max(l->count - count * LANES, 0);
-  EACH(w, WEFT_LINE_WINDOWS) if (l->windows == w + 1) {
-    for (int64_t q = 0, at = -1; at < last; q += QUARTETS) {
-      at = weft_min(4 * count * q, last);
-      EACH(i, 1 + (blends == 1 && taps > 1)) WEFT_PREFETCH(row.source, row.ahead[i] + (l->starts[0][q] >> (size > bytes)));
-      floats sum = filter_vector(cell, taps, as_it_is, w + 1, l, row.base, pixel, flip, q);
-      if (blends != 1) SAVE((uint8_t *)held + at * (4 / count), sum);
-      if (!blends) continue;
-      WEFT_PREFETCH(row.dst, row.next + at * bytes);
-      floats others = spread(row.bias);
-      EACH(k, blends - 1) others = madd(load_floats((const float *)row.filtered[k] + at), spread(row.weights[k]), others);
-      if (!as_it_is) sum = madd(sum, spread(row.weights[blends - 1]), others);
-      put_pixels(as_it_is ? WEFT_F32 : (weft_dtype)cell, 1, row.dst + at * bytes, &sum);
+  const uintptr_t soon[] = {(uintptr_t)row.source + (uintptr_t)row.ahead[0], (uintptr_t)row.source + (uintptr_t)row.ahead[1]};
+  const uintptr_t later = (uintptr_t)row.dst + (uintptr_t)(outputs * row.next);
+  uint8_t *const dst[] = {row.dst, row.dst + (outputs > 1) * row.next};
+  /* Only an enlargement makes two rows at once, and it needs no second window. */
+  EACH(windows, 1 + most_windows(as_it_is) - (outputs > 1)) if (l->windows == windows && (windows || (cell != WEFT_CELL_BYTE && taps > 1))) {
+    for (int64_t q = 0, at = 0; is_left(&at, last, count * LANES); q += QUARTETS, at += count * LANES) {
+      EACH(i, 1 + (blends == 1 && taps > 1)) WEFT_PREFETCH(soon[i], l->starts[0][q] >> (size > bytes));
+      const floats filtered = filter_vector(cell, taps, as_it_is, windows, l, row.base, pixel, flip, q);
+      floats others[3];
+      EACH(k, blends - 1) others[k] = load_floats((const float *)row.filtered[k] + at);
+      if (blends != 1) SAVE((uint8_t *)held + at * (4 / count), filtered);
+      EACH(j, outputs) {
+        floats sum = spread(row.bias);
+        EACH(k, blends) sum = as_it_is ? filtered : madd(k + 1 < blends ? others[k] : filtered, spread(row.weights[blends * j + k]), sum);
+        if (j == 0) WEFT_PREFETCH(later, at * bytes);
+        put_pixels(as_it_is ? WEFT_F32 : (weft_dtype)cell, 1, dst[j] + at * bytes, &sum);
+      }
     }
   }
 }
+
+/* Inlined in the loop over rows, these loops would have to share their registers with it. */
+#define DEFINE_FILTER(name, cell, taps) \
+  APART void name(bool as_it_is, int blends, int outputs, const weft_lines *l, const line_row *row, uint32_t flip, float *held) { \
+    const bool floating = (cell) != WEFT_CELL_BYTE && (taps) > 1; \
+    if (may_stay(cell, taps) && as_it_is && (taps) == 1 && blends) filter_line_as(cell, taps, true, 1, 1, l, row, flip, held); \
+    else if (may_stay(cell, taps) && as_it_is) filter_line_as(cell, taps, true, 0, 0, l, row, flip, held); \
+    else if (!floating || !blends) filter_line_as(cell, taps, false, 0, 0, l, row, flip, held); \
+    else if (blends == 1) filter_line_as(cell, taps, false, 1, 1, l, row, flip, held); \
+    else if ((taps) == 2 && outputs == 2) filter_line_as(cell, taps, false, 2, 2, l, row, flip, held); \
+    else filter_line_as(cell, taps, false, taps, 1, l, row, flip, held); \
+  }
+#define DEFINE_FILTERS(name, cell) DEFINE_FILTER(name##1, cell, 1) DEFINE_FILTER(name##2, cell, 2) DEFINE_FILTER(name##4, cell, 4)
+DEFINE_FILTERS(filter_f32_line, WEFT_CELL_F32)
+DEFINE_FILTERS(filter_f16_line, WEFT_CELL_F16)
+DEFINE_FILTERS(filter_byte_line, WEFT_CELL_BYTE)
+#define BY_TAPS(name) (taps == 1 ? name##1 : taps == 2 ? name##2 : name##4)
+#define FILTER_LINE (cell == WEFT_CELL_F32 ? BY_TAPS(filter_f32_line) : cell == WEFT_CELL_F16 ? BY_TAPS(filter_f16_line) : BY_TAPS(filter_byte_line))
 
 /* Readies a line from a source row, or from a blend of `taps` rows of floats, and gives it its rim. */
 INLINE void stage_line(weft_cell cell, int size, int taps, weft_lines *l, const weft_read *read, const int64_t *rows, const float *weights) {
@@ -97,8 +121,7 @@ INLINE void blend_bytes(const uint8_t *upper, const uint8_t *lower, float share,
   const words weight = twice(spread(share));
   uint8_t spare[sizeof(words)], *to = count < 4 * LANES ? spare : dst;
   const int64_t last = weft_max(count - 4 * LANES, 0);
-  for (int64_t next = 0, at = -1; at < last; next += 4 * LANES) {
-    at = weft_min(next, last);
+  for (int64_t at = 0; is_left(&at, last, 4 * LANES); at += 4 * LANES) {
     words sums[2];
     EACH(v, 2) {
       const int64_t from = 2 * at + v * 4 * LANES;
@@ -176,9 +199,10 @@ INLINE void resize_as(weft_cell cell, int taps, bool as_it_is, weft_lines *l, co
       }
       find_line(cell, taps, as_it_is, once, l, &read, rows + k, weights, &row);
       stored = stores && k + 1 == count;
-      if (stored && count == 1) filter_line(cell, taps, as_it_is, 1, l, &row, read.flip, NULL);
-      else if (stored && floating) filter_line(cell, taps, as_it_is, taps, l, &row, read.flip, line);
-      else filter_line(cell, taps, as_it_is, 0, l, &row, read.flip, line);
+      const bool twice_over = stored && floating && taps == 2 && count == 2 && l->windows < 2 && lane + 1 < LANES && !gap && y + 1 < bottom && placed.part[lane + 1] != 0;
+      EACH(n, 2) if (twice_over) row.weights[2 + n] = placed.weights[n][lane + 1] * scale;
+      FILTER_LINE(as_it_is, stored ? count : 0, 1 + twice_over, l, &row, read.flip, line);
+      y += twice_over;
       if (!stored || count > 1) held[place] = once ? WEFT_NO_ROW : rows[k];
     }
     if (stored) continue;

@@ -84,7 +84,7 @@ function stages.prelude(target)
   for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "blending", "deep" }) do
     parts[i] = text.template("warp/" .. name .. ".h", holes)
   end
-  for _, name in ipairs(target.vector > 0 and { "quads", "octets", "charts", "lines" } or {}) do
+  for _, name in ipairs(target.vector > 0 and { "windows", "quads", "octets", "charts", "lines" } or {}) do
     table.insert(parts, text.template("warp/" .. name .. ".h", holes))
   end
   return table.concat(parts, "\n\n")
@@ -119,15 +119,9 @@ local function add_sampling(add, interpolation, cells, counts)
         taps,
         "GATHERED"
       )
-      add(
-        field .. "near_row" .. index,
-        prefix .. "_near_row",
-        "sample_row",
-        constant,
-        count,
-        taps,
-        "NEAR"
-      )
+      if cell == "byte" then
+        add(field .. "near_row" .. index, prefix .. "_near_row", "sample_row", constant, count, taps, "NEAR")
+      end
     end
   end
 end
@@ -192,24 +186,27 @@ end
 ---@param count integer 3 or 4
 local function add_quads(add, interpolation, dtype, count)
   local cell, taps = "WEFT_CELL_" .. dtype:upper(), TAPS[interpolation]
-  local field = ("by_interpolation[WEFT_%s].quads[%s][%d]."):format(
+  local field = ("by_interpolation[WEFT_%s].quads[%s][%d]"):format(
     interpolation:upper(),
     cell,
     count - 3
   )
   local name = ("%s_%sx%d_whole"):format(interpolation, dtype, count)
-  add(field .. "aimed", name, "quads", cell, count, taps, true)
-  add(field .. "folded", name .. "_folded", "quads", cell, count, taps, false)
+  add(field .. "[false]", name .. "_folded", "quads", cell, count, taps, false)
+  add(field .. "[true]", name, "quads", cell, count, taps, true)
 end
 
 ---@param add AddStage
 ---@param interpolation string
----@param cell string
-local function add_lines(add, interpolation, cell)
-  local constant, taps = "WEFT_CELL_" .. cell:upper(), TAPS[interpolation]
-  local field = ("by_interpolation[WEFT_%s].filters[%s]."):format(interpolation:upper(), constant)
-  for _, stage in ipairs({ "chart", "resize" }) do
-    add(field .. stage, ("%s_%s_%s"):format(interpolation, cell, stage), stage .. "_lines", constant, taps)
+---@param cells string[]
+local function add_lines(add, interpolation, cells)
+  local taps, group =
+    TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
+  add(group .. "chart", "chart_" .. interpolation, "chart_lines", taps)
+  for _, cell in ipairs(cells) do
+    local constant = "WEFT_CELL_" .. cell:upper()
+    local field = ("%sfilters[%s].resize"):format(group, constant)
+    add(field, ("%s_%s_resize"):format(interpolation, cell), "resize_lines", constant, taps)
   end
 end
 
@@ -240,7 +237,7 @@ local function add_problem(add, warp, has_vectors)
   add_sampling(add, warp.interpolation, { CELLS[src.dtype] }, { 1, packed > 1 and packed or nil })
   add_stores(add, dst.dtype, { 1, out_packed > 1 and out_packed or nil })
   if has_vectors and not yuv and packed == out_packed then
-    add_lines(add, warp.interpolation, CELLS[src.dtype])
+    add_lines(add, warp.interpolation, { CELLS[src.dtype] })
     if dst.dtype ~= "f32" then
       add_blend(add, dst.dtype)
     end
@@ -313,8 +310,8 @@ function stages.define(target, symbol, warp)
   else
     for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
       add_sampling(add, interpolation, { "f32", "f16", "byte" }, { 1, 2, 3, 4 })
-      for _, cell in ipairs(target.vector > 0 and { "f32", "f16", "byte" } or {}) do
-        add_lines(add, interpolation, cell)
+      if target.vector > 0 then
+        add_lines(add, interpolation, { "f32", "f16", "byte" })
       end
     end
     for _, dtype in ipairs(text.sorted_keys(CELLS)) do

@@ -127,6 +127,7 @@ typedef struct weft_lines {
   int32_t extent[2];
   weft_border border;
   int channels;
+  weft_cell cell;
   bool same_type;
   bool as_it_is; /* whether the store would change no sample */
   weft_blend_fn *blend;
@@ -179,14 +180,8 @@ typedef void weft_fused_fn(const weft_read *read, const weft_taps *x, const weft
 typedef struct weft_filter_stages {
   weft_sample_fn *packed[WEFT_SLOTS], *folded;
   weft_sample_fn *packed_row[WEFT_SLOTS], *near_row[WEFT_SLOTS], *folded_row;
-  weft_chart_fn *chart;
   weft_resize_fn *resize;
 } weft_filter_stages;
-
-/* These take whole pixels of three or four floats, all scaled alike, to the same type. */
-typedef struct weft_quad_stages {
-  weft_fused_fn *aimed, *folded;
-} weft_quad_stages;
 
 /* A stock table is full. Others hold what their one problem needs. */
 struct weft_warp_stages {
@@ -199,6 +194,7 @@ struct weft_warp_stages {
     weft_aim_fn *aim;
     weft_fold_fn *fold;
     weft_survey_fn *survey;
+    weft_chart_fn *chart;
 
     /* For inside tiles of planes of bytes that the store would not change. */
     weft_aim_fn *aim_octets;
@@ -209,7 +205,8 @@ struct weft_warp_stages {
     /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike.
      */
     weft_fused_fn *deep[WEFT_U8 + 1];
-    weft_quad_stages quads[WEFT_CELL_BYTE][2]; /* by channels less three */
+    /* The same for floats, by channels less three, then by whether the tile was aimed. */
+    weft_fused_fn *quads[WEFT_CELL_BYTE][2][2];
   } by_interpolation[3];
   weft_blend_fn *blend[WEFT_U8 + 1];
   weft_colour_fn *colour;
