@@ -18,24 +18,27 @@ typedef struct bounds {
   double first, low, high;
 } bounds;
 
-/* Where an image repeats, moves an axis whose taps start in a copy of it onto the image itself. */
-static void unfold(weft_border border, int64_t extent, const double *w, double *row, bounds *b) {
-  const int64_t size = extent - (border == WEFT_REFLECT);
-  if (!weft_repeats(border) || size == 0 || (b->low >= 0 && b->low < (double)size)) return;
-  const int64_t start = ((int64_t)(b->low + FAR * 2) - (int64_t)(FAR * 2)), skipped = start - weft_mod(start, size);
-  const bool mirrors = border != WEFT_WRAP && skipped / size & 1;
-  const double sign = mirrors ? -1 : 1, shift = (double)(mirrors ? skipped + extent - 1 : -skipped);
-  if (b->high >= (double)(skipped + extent - 1)) return;
-  for (int i = 0; i < 2; i++) row[i] = sign * row[i] + shift * w[i];
-  *b = (bounds){sign * b->first + shift, sign * (mirrors ? b->high : b->low) + shift, sign * (mirrors ? b->low : b->high) + shift};
+/* Where an image repeats, moves an axis that stays within one copy of it onto the image itself. */
+static void unfold(weft_border border, double last, const double *w, double *row, bounds *b) {
+  const double size = last + (border != WEFT_REFLECT);
+  if (!weft_repeats(border) || size == 0 || (b->low >= 0 && b->low < size)) return;
+  const int64_t copy = (int64_t)(b->low / size + 2 * FAR) - (int64_t)(2 * FAR);
+  const double start = (double)copy * size;
+  if (b->high >= start + last) return;
+  *b = (bounds){b->first - start, b->low - start, b->high - start};
+  for (int i = 0; i < 2; i++) row[i] -= start * w[i];
+  if (border == WEFT_WRAP || copy % 2 == 0) return;
+  *b = (bounds){last - b->first, last - b->high, last - b->low};
+  for (int i = 0; i < 2; i++) row[i] = last * w[i] - row[i];
 }
 
-/* Whether a border is a rule for positions, and not only for each tap. With up to two taps, edge and
- * constant borders clamp them. Those that repeat bring them back from the next copy of the image,
- * but a filter's taps cannot lie on both sides of a wrap. */
+/* Whether a border is a rule for positions, and not only for each tap. With up to two taps, edge
+ * and constant borders clamp them. Those that repeat bring them back from the next copy of the
+ * image, but a filter's taps cannot lie on both sides of a wrap. */
 static bool moves_positions(const weft_job *job, weft_border border, bounds b, double last) {
   if (job->taps == 4 || last == 0 || border == WEFT_TRANSPARENT) return false;
-  return !weft_repeats(border) || (b.low > -last && b.high < 2 * last && (border != WEFT_WRAP || (job->taps == 1 && last < 0x1p22)));
+  return !weft_repeats(border) || (b.low > -last && b.high < 2 * last &&
+                                   (border != WEFT_WRAP || (job->taps == 1 && last < 0x1p22)));
 }
 
 /* Says where the taps lie, and narrows the bounds to the image if the frame will clamp. */
@@ -51,21 +54,28 @@ static void classify(const weft_job *job, const weft_layer *layer, bool aimed, b
     inside &= low >= rim && high < last - rim;
     beyond |= high < -reach || low > last + reach;
     clamps &= moves_positions(job, layer->border, b[axis], last);
-    const double furthest = low >= 0 || !weft_repeats(layer->border) ? high : layer->border == WEFT_WRAP ? last : greater(high, -low);
+    const double furthest = low >= 0 || !weft_repeats(layer->border) ? high
+                            : layer->border == WEFT_WRAP             ? last
+                                                                     : greater(high, -low);
     first_taps[axis] = (int64_t)lesser(greater(furthest, 0), last);
     ends[axis] = weft_min(first_taps[axis] + (job->taps + 1) / 2, extent - 1);
   }
   landing->kind = inside ? WEFT_INSIDE : beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
   /* The stages read whole words, or four channels of a quad. */
-  const int64_t excess = job->quads ? 4 * job->cell_bytes - batch->pixel : -job->taps * batch->pixel & 3;
-  const int64_t lowest = batch->row > 0 ? ends[1] : inside ? (int64_t)b[1].low - (job->taps == 4) : 0;
+  const int64_t excess =
+      job->quads ? 4 * job->cell_bytes - batch->pixel : -job->taps * batch->pixel & 3;
+  const int64_t lowest = batch->row > 0 ? ends[1]
+                         : inside       ? (int64_t)b[1].low - (job->taps == 4)
+                                        : 0;
   const int64_t readable = layer->readable - layer->last_channel;
   landing->packed = aimed && layer->packed && (inside || clamps) &&
                     lowest * batch->row + (ends[0] + 1) * batch->pixel + excess <= readable;
   weft_frame *frame = &landing->frame;
   frame->clamps = landing->packed && !inside;
   frame->border = layer->border;
-  frame->room = batch->row < 0 || job->quads ? INT64_MIN : readable - first_taps[1] * batch->row - (first_taps[0] + 1) * batch->pixel;
+  frame->room = batch->row < 0 || job->quads
+                    ? INT64_MIN
+                    : readable - first_taps[1] * batch->row - (first_taps[0] + 1) * batch->pixel;
   for (int axis = 0; frame->clamps && axis < 2; axis++)
     b[axis].low = lesser(greater(b[axis].low, 0), (double)ends[axis]);
 }
@@ -86,7 +96,8 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   const double inverse = 1 / w;
   const double inverses[] = {1 / (w + m[6] * across), 1 / (w + m[7] * down),
                              1 / (w + m[6] * across + m[7] * down)};
-  const double steepest = greater(greater(fabs(inverse), fabs(inverses[0])), greater(fabs(inverses[1]), fabs(inverses[2])));
+  const double steepest = greater(greater(fabs(inverse), fabs(inverses[0])),
+                                  greater(fabs(inverses[1]), fabs(inverses[2])));
   double rows[2][2], spread = 0;
   bounds b[2];
   for (int axis = 0; axis < 2; axis++) {
@@ -100,10 +111,13 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
                  high = greater(greater(first, right), greater(below, last));
     const double slack = WEFT_SLACK + 1e-5 * (high - low);
     b[axis] = (bounds){first, low - slack, high + slack};
-    frame->slopes[axis] = (float)(greater(fabs(row[0] - low * m[6]), fabs(row[0] - high * m[6])) * steepest);
+    frame->slopes[axis] =
+        (float)(greater(fabs(row[0] - low * m[6]), fabs(row[0] - high * m[6])) * steepest);
     spread += high - low;
     memcpy(rows[axis], row, sizeof rows[axis]);
-    unfold(layer->border, axis ? layer->batch->height : layer->batch->width, m + 6, rows[axis], &b[axis]);
+    if (aimed)
+      unfold(layer->border, (double)((axis ? layer->batch->height : layer->batch->width) - 1),
+             m + 6, rows[axis], &b[axis]);
   }
   classify(job, layer, aimed, b, landing);
   for (int axis = 0; axis < 2; axis++) {

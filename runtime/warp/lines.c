@@ -9,18 +9,19 @@ bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
   const double *m = job->layers[0].matrix;
   const int channels = job->line;
   weft_lines *lines = &job->lines;
+  if (!job->filter->resize || !channels) return false;
   for (ptrdiff_t axis = 0; axis < 2; axis++) {
     lines->origin[axis] = m[3 * axis + 2] / m[8];
     lines->step[axis] = m[4 * axis] / m[8];
     const double reach = fabs(lines->step[axis]) * (double)(axis ? window.height : window.width);
-    if (fabs(lines->step[axis]) > WEFT_LINE_STEP || fabs(lines->origin[axis]) + reach > 0x1p28) return false;
+    if (fabs(lines->step[axis]) > WEFT_LINE_STEP || fabs(lines->origin[axis]) + reach > 0x1p28)
+      return false;
   }
-  if (!job->filter->resize || !channels)
-    return false;
   lines->extent[0] = (int32_t)run->src.width;
   lines->extent[1] = (int32_t)run->src.height;
   lines->border = run->warp.border;
   lines->channels = channels;
+  lines->order = channels > 1 ? run->args.channels : NULL;
   lines->blend = job->stages->blend[run->warp.dst.dtype];
   lines->cell = (weft_cell)weft_min(run->warp.src.dtype, WEFT_CELL_BYTE);
   lines->same_type = run->warp.src.dtype == run->warp.dst.dtype;

@@ -56,8 +56,8 @@ static void put_by_element(weft_job *job, weft_write write, weft_samples *sample
   }
 }
 
-static void put(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile,
-                       int pitch, bool masked) {
+static void put(weft_job *job, weft_write write, weft_samples *samples, weft_rect tile, int pitch,
+                bool masked) {
   const int together = masked || tile.width % WEFT_GRAIN ? 0 : job->together;
   for (int c = 0; c < job->group.count; c += together ? together : 1) {
     if (c) write.base += write.plane, write.slots++, write.scale++, write.bias++;
@@ -97,17 +97,18 @@ static void put_constant(weft_job *job, weft_rect piece) {
   if (job->together) weft_repeat_row(job, piece);
 }
 
-void weft_put_value(weft_job *job, weft_rect area) {
-  const int count = weft_grains(weft_min(area.width, WEFT_SPAN));
-  for (int64_t first = 0; first < job->run->dst.channels && area.width > 0 && area.height > 0;
+void weft_fill_samples(float *samples, int count, float value) {
+  for (int i = 0; i < (count & -WEFT_GRAIN); i++) samples[i] = value;
+}
+
+void weft_put_value(weft_job *job, int64_t x, int64_t y, int64_t width, int64_t height) {
+  const int count = weft_grains(weft_min(width, WEFT_SPAN));
+  for (int64_t first = 0; first < job->run->dst.channels && width > 0 && height > 0;
        first += WEFT_SLOTS) {
     weft_choose_group(job, first);
-    for (int slot = 0; slot < job->group.slot_count; slot++) {
-      const float value = job->group.value[slot];
-      for (int i = 0; i < count; i++) job->samples[slot][i] = value;
-    }
-    weft_rect piece = {area.x, area.y, 0, area.height};
-    while (weft_next_piece(&piece, area.x, area.x + area.width, WEFT_SPAN))
+    for (int slot = 0; slot < job->group.slot_count; slot++)
+      weft_fill_samples(job->samples[slot], count, job->group.value[slot]);
+    for (weft_rect piece = {x, y, 0, height}; weft_next_piece(&piece, x, x + width, WEFT_SPAN);)
       put_constant(job, piece);
   }
 }

@@ -24,34 +24,23 @@ static bool all_finite(const float *matrix) {
   return finite;
 }
 
-/* A reduction seldom uses a filtered row twice. Unless those rows are cheap, because taps come from
- * a wide window or outputs land on whole rows, one pass over tiles does less. */
-static bool rows_repay(const weft_job *job, const float *m) {
-  const weft_warp *warp = &job->run->warp;
-  const float step = fabsf(m[4] / m[8]), origin = m[5] / m[8];
-  const bool gathers = job->quads || (job->together >= 3 && job->stages->window <= 32 &&
-                                      warp->src.dtype == warp->dst.dtype && job->layer_count == 1);
-  return !gathers || job->taps == 4 || step < 1.5F || step > 5 ||
-         (step == (float)(int)step && fabsf(origin) < 0x1p24F && origin == (float)(int)origin);
-}
-
 static bool is_bar(const weft_job *job, int64_t y) {
   const double *m = job->layers[0].matrix, v = (m[4] * (double)y + m[5]) / m[8];
   return job->run->warp.border == WEFT_CONSTANT && (v < -2 || v > (double)job->run->src.height + 1);
 }
 
 /* Returns false if tiles would do better. */
-static bool run_resize(weft_job *job, const float *m, int64_t top, int64_t bottom) {
+static bool run_resize(weft_job *job, int64_t top, int64_t bottom) {
   const weft_rect window = job->run->args.window;
   const int64_t first_row = top, end_row = bottom;
   while (top < bottom && is_bar(job, top)) top++;
   while (top < bottom && is_bar(job, bottom - 1)) bottom--;
   if (!weft_warp_lines(job, top, bottom)) {
-    if (job->deep || !rows_repay(job, m)) return false;
+    if (job->deep) return false;
     weft_warp_separable(job, top, bottom);
   }
-  weft_put_value(job, (weft_rect){window.x, window.y + first_row, window.width, top - first_row});
-  weft_put_value(job, (weft_rect){window.x, window.y + bottom, window.width, end_row - bottom});
+  weft_put_value(job, window.x, window.y + first_row, window.width, top - first_row);
+  weft_put_value(job, window.x, window.y + bottom, window.width, end_row - bottom);
   return true;
 }
 
@@ -60,23 +49,11 @@ static void run_rows(weft_job *job, const float *m, int64_t top, int64_t bottom)
   const weft_rect window = job->run->args.window;
   const bool flat = m[6] == 0 && m[7] == 0, transparent = warp->border == WEFT_TRANSPARENT;
   if (flat && (m[8] == 0 || (warp->clip_horizon && m[8] < 0))) { /* no pixel has a position */
-    if (!transparent)
-      weft_put_value(job, (weft_rect){window.x, window.y + top, window.width, bottom - top});
+    if (!transparent) weft_put_value(job, window.x, window.y + top, window.width, bottom - top);
   } else if (!flat || m[1] != 0 || m[3] != 0 || transparent || !all_finite(m) ||
-             !run_resize(job, m, top, bottom)) {
+             !run_resize(job, top, bottom)) {
     weft_warp_tiles(job, top, bottom);
   }
-}
-
-/* Other stages take rows as plain lines of elements, in the source and the output alike. */
-static void choose_lines(weft_job *job) {
-  const weft_batch *src = &job->run->src;
-  job->line = job->layer_count == 1 && job->together == 1 && src->pixel == job->cell_bytes &&
-              job->group.read_count == job->group.count;
-  if (job->whole && src->pixel == src->channels * job->cell_bytes &&
-      src->channels <= WEFT_LINE_CHANNELS)
-    job->line = (int)src->channels;
-  job->octets = job->line * job->cell_bytes == 1 && job->as_it_is && job->filtering->aim_octets;
 }
 
 /* Runs bands `from` up to `to` of an output. The first and last bring the bars above and below. */
@@ -86,34 +63,43 @@ static void run_bands(weft_job *job, int64_t output, int64_t from, int64_t to, i
   const int64_t top = from * WEFT_TILE_ROWS, bottom = weft_min(to * WEFT_TILE_ROWS, window.height);
   const int64_t right = window.x + window.width, below = window.y + window.height;
   weft_start_job(job, output);
-  choose_lines(job);
-  if (from == 0) weft_put_value(job, (weft_rect){0, 0, dst->width, window.y});
-  weft_put_value(job, (weft_rect){0, window.y + top, window.x, bottom - top});
+  if (from == 0) weft_put_value(job, 0, 0, dst->width, window.y);
+  weft_put_value(job, 0, window.y + top, window.x, bottom - top);
   run_rows(job, job->run->args.matrices + 9 * output, top, bottom);
-  weft_put_value(job, (weft_rect){right, window.y + top, dst->width - right, bottom - top});
-  if (to == bands) weft_put_value(job, (weft_rect){0, below, dst->width, dst->height - below});
+  weft_put_value(job, right, window.y + top, dst->width - right, bottom - top);
+  if (to == bands) weft_put_value(job, 0, below, dst->width, dst->height - below);
 }
 
-/* Some stages take a pixel whole, if all of its channels lie together and fare alike. */
-static void choose_whole_pixels(weft_job *job) {
+/* Some stages take a pixel whole, or a row as a plain line of elements, if its channels lie
+ * together and fare alike. Each plane's rows are lines too. */
+static void choose_stages(weft_job *job) {
   const weft_warp_run *run = job->run;
   const weft_warp_args *args = &run->args;
   const weft_dtype dtype = run->warp.src.dtype;
-  const int64_t channels = run->src.channels;
-  const bool alike = !args->channels && args->scale.count < 2 && args->bias.count < 2 &&
-                     args->value.count < 2 && run->warp.format == WEFT_PLAIN;
-  const bool packed = run->src.channel == job->cell_bytes && run->dst.channel == job->cell_bytes &&
-                      run->dst.pixel == channels * job->cell_bytes;
-  job->as_it_is = dtype == run->warp.dst.dtype && args->scale.count < 2 && args->bias.count < 2 &&
-                  weft_number(args->scale, 0, 1) == 1 && weft_number(args->bias, 0, 0) == 0;
+  const int64_t channels = run->src.channels, cell = job->cell_bytes;
+  const int64_t out_cell = weft_dtype_width(run->warp.dst.dtype);
+  const bool plain = run->warp.format == WEFT_PLAIN, same_type = dtype == run->warp.dst.dtype;
+  const bool alike = args->scale.count < 2 && args->bias.count < 2;
+  const bool whole = plain && alike && args->value.count < 2 && run->dst.channels == channels &&
+                     run->src.channel == cell && run->dst.channel == out_cell &&
+                     run->dst.pixel == channels * out_cell;
+  const bool dense = whole && run->src.pixel == channels * cell;
+  job->as_it_is = same_type && alike && weft_number(args->scale, 0, 1) == 1 &&
+                  weft_number(args->bias, 0, 0) == 0;
+  job->line = plain && job->together == 1 && run->src.pixel == cell &&
+              (channels > 1 || run->dst.channels == 1);
+  if (dense && channels <= WEFT_LINE_CHANNELS &&
+      (!args->channels || (channels <= WEFT_SLOTS && job->filter->packed[channels - 1])))
+    job->line = (int)channels;
+  job->octets = job->line * cell == 1 && job->as_it_is && job->filtering->aim_octets;
   job->deep = NULL;
   job->quads = NULL;
-  job->whole = alike && packed;
-  if (!job->whole || dtype != run->warp.dst.dtype) return;
+  if (!whole || !same_type || args->channels) return;
   if (channels > WEFT_SLOTS && channels >= job->stages->lanes &&
       run->warp.border != WEFT_TRANSPARENT)
     job->deep = job->filtering->deep[dtype];
-  if (dtype <= WEFT_F16 && (channels == 3 || channels == 4) && run->src.pixel == run->dst.pixel && *job->filtering->quads[dtype][channels - 3])
+  if (dense && dtype <= WEFT_F16 && (channels == 3 || channels == 4) &&
+      *job->filtering->quads[dtype][channels - 3])
     job->quads = job->filtering->quads[dtype][channels - 3];
 }
 
@@ -164,8 +150,8 @@ weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args
   job.filter = &job.filtering->filters[weft_min(warp.src.dtype, WEFT_CELL_BYTE)];
   job.taps = warp.interpolation == WEFT_LINEAR ? 2 : warp.interpolation == WEFT_CUBIC ? 4 : 1;
   job.cell_bytes = weft_dtype_width(warp.src.dtype);
-  choose_whole_pixels(&job);
   job.together = weft_channels_per_store(&job);
+  choose_stages(&job);
   const int64_t bands = weft_max((run.args.window.height + WEFT_TILE_ROWS - 1) / WEFT_TILE_ROWS, 1);
   weft_slab slab = weft_first_slab(run.args.count, bands, part, parts);
   while (weft_next_slab(&slab, bands, 1, bands, bands))

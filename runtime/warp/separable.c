@@ -67,18 +67,16 @@ static strip start_strip(weft_job *job, int index, weft_rect columns) {
   }
   const int64_t run = (job->taps * layer->batch->pixel + 3) / 4 * 4;
   x->split = !within(x, &s, lanes, job->stages->window - 4);
-  s.near = job->cell_bytes == 1 && (!x->split ||
-           (job->stages->split_window && within(x, &s, lanes / 2, job->stages->split_window - run)));
+  s.near = job->cell_bytes == 1 &&
+           (!x->split || (job->stages->split_window &&
+                          within(x, &s, lanes / 2, job->stages->split_window - run)));
   return s;
 }
 
 static void fill_row(const weft_job *job, const struct weft_group_read *read, int count,
                      weft_samples *out) {
-  for (int slot = read->slot; slot < read->slot + read->read.channels; slot++) {
-    const float value = job->group.value[slot];
-    float *samples = out[slot];
-    for (int i = 0; i < count; i++) samples[i] = value;
-  }
+  for (int slot = read->slot; slot < read->slot + read->read.channels; slot++)
+    weft_fill_samples(out[slot], count, job->group.value[slot]);
 }
 
 /* `row` is an offset in the source, and `ahead` is from there to a row that will soon be needed. */
@@ -142,8 +140,7 @@ static void hold_rows(under *u, weft_job *job, int index, strip *s, int64_t y, i
       if (row < 0)
         fill_row(job, &group->reads[i], count, job->rows[place]);
       else
-        filter_row(job, &group->reads[i], s, row * batch->row, ahead, count,
-                   job->rows[place]);
+        filter_row(job, &group->reads[i], s, row * batch->row, ahead, count, job->rows[place]);
     }
   }
 }
@@ -158,7 +155,8 @@ static void find_sources(weft_job *job, int index, const under *u, int count,
       const void *from[WEFT_MOST_TAPS] = {0};
       for (int k = 0; k < u->taps; k++) from[k] = job->rows[place_of(job, u, k)][slot];
       if (u->taps == 4)
-        job->stages->blend[WEFT_F32](from, u->weights, 4, 0, count, (uint8_t *)job->samples[slot], 0);
+        job->stages->blend[WEFT_F32](from, u->weights, 4, 0, count, (uint8_t *)job->samples[slot],
+                                     0);
       else
         sources[slot] = (weft_source){from[0], from[u->taps - 1], u->weights[1]};
     }
@@ -169,7 +167,8 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
   const int count = weft_grains(piece.width);
   under first;
   hold_rows(&first, job, 0, strips, y, count);
-  const int64_t row = layers == 1 && first.taps == 1 ? strips->held[place_of(job, &first, 0)] : WEFT_NO_ROW;
+  const int64_t row =
+      layers == 1 && first.taps == 1 ? strips->held[place_of(job, &first, 0)] : WEFT_NO_ROW;
   const bool again = row != WEFT_NO_ROW && row == strips->last_row && job->together;
   strips->last_row = row;
   if (again) {

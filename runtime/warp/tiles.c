@@ -11,7 +11,8 @@ static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
     x->octets = false;
     if (job->octets && !landing->frame.clamps && tile.width % WEFT_GRAIN == 0)
       job->filtering->aim_octets(&landing->frame, 1, (int32_t)batch->row, x, y);
-    if (!x->octets) job->filtering->aim(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
+    if (!x->octets)
+      job->filtering->aim(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
     return;
   }
   weft_locate_tile(job, layer, tile, landing, x, y, 0);
@@ -31,8 +32,7 @@ static void sample(weft_job *job, int layer, const weft_landing *landing) {
     else
       weft_sample_folded(job, read, job->filter->folded, x, y, 0, count, job->samples);
   }
-  for (int slot = 0; landing->packed && x->covers && slot < job->group.slot_count;
-       slot++) {
+  for (int slot = 0; landing->packed && x->covers && slot < job->group.slot_count; slot++) {
     job->stages->uncover(y, count, job->group.value[slot], job->samples[slot]);
   }
 }
@@ -58,13 +58,12 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
   const weft_warp *warp = &job->run->warp;
   const weft_group *group = &job->group;
   const int channels = group->reads[0].read.channels;
-  if (!landing->packed || target.width % WEFT_GRAIN)
-    return false;
+  if (!landing->packed || target.width % WEFT_GRAIN) return false;
   weft_fused_fn *stage = NULL;
   if (job->axes[0].octets) {
     stage = job->filtering->fuse_octets;
   } else if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
-      group->count == group->read_count * channels) {
+             group->count == group->read_count * channels) {
     stage = job->filtering->fused[warp->src.dtype][channels - 1];
   } else if (channels == warp->src.channels &&
              job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels)) {
@@ -84,7 +83,8 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
 static int32_t step_ahead(const weft_job *job, const weft_frame *frame) {
   const bool wide = job->run->args.window.width > WEFT_SPAN;
   const float distance = wide ? WEFT_TILE_WIDTH : WEFT_TILE_ROWS;
-  const float across = frame->terms[0][2 - wide] * distance, down = frame->terms[1][2 - wide] * distance;
+  const float across = frame->terms[0][2 - wide] * distance,
+              down = frame->terms[1][2 - wide] * distance;
   if (!(across * across + down * down < 1e6F)) return 0;
   return (int32_t)((int64_t)across * job->run->src.pixel + (int64_t)down * job->run->src.row);
 }
@@ -143,7 +143,9 @@ static void run_stretch(weft_job *job, weft_rect stretch, bool surveys) {
   weft_landing landing;
   weft_land_tile(job, &job->layers[0], stretch, true, &landing);
   if (landing.kind == WEFT_OUTSIDE && (border == WEFT_CONSTANT || border == WEFT_TRANSPARENT)) {
-    if (border == WEFT_CONSTANT) weft_put_value(job, target_of(job, stretch));
+    const weft_rect target = target_of(job, stretch);
+    if (border == WEFT_CONSTANT)
+      weft_put_value(job, target.x, target.y, target.width, target.height);
     return;
   }
   if (landing.kind == WEFT_INSIDE && landing.packed) {
@@ -151,7 +153,9 @@ static void run_stretch(weft_job *job, weft_rect stretch, bool surveys) {
     return;
   }
   const int grains = landing.frame.width / WEFT_GRAIN;
-  const int shortest = landing.packed && !job->octets ? 6 : job->taps * job->run->src.channels > 2 ? 1 : 3;
+  const int shortest = landing.packed && !job->octets           ? 6
+                       : job->taps * job->run->src.channels > 2 ? 1
+                                                                : 3;
   uint32_t cuts = 0;
   if (surveys && landing.kind != WEFT_WILD && grains > 2 && job->layers[0].packed)
     job->filtering->survey(&landing.frame, shortest, &cuts);

@@ -81,10 +81,9 @@ typedef struct weft_job {
   const struct weft_interpolation_stages *filtering;
   const weft_filter_stages *filter;
   weft_fused_fn *deep, *const *quads; /* if the run suits those stages */
-  bool whole; /* whether all of a pixel's channels lie together and fare alike */
-  bool as_it_is; /* whether the store would change no sample */
-  bool octets;   /* whether the run suits those stages */
-  int line;      /* channels in a line: all, 1 if each has a plane, or 0 if rows are not lines */
+  bool as_it_is;                      /* whether the store would change no sample */
+  bool octets;                        /* whether the run suits those stages */
+  int line; /* channels in a line: all, 1 if each has a plane, or 0 if rows are not lines */
   int taps, cell_bytes, layer_count;
   int together; /* channels in one store, or 0 if the output's strides suit none */
   weft_layer layers[3];
@@ -129,7 +128,10 @@ void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_sample
 void weft_repeat_row(weft_job *job, weft_rect piece);
 
 /* Stores the value in all channels. */
-void weft_put_value(weft_job *job, weft_rect area);
+void weft_put_value(weft_job *job, int64_t x, int64_t y, int64_t width, int64_t height);
+
+/* `count` is a whole number of grains. */
+void weft_fill_samples(float *samples, int count, float value);
 
 /* The next piece of columns `*x` up to `end`, which began at `start`. It is a whole number of
  * grains, if need be by reaching back over the last piece. Only a range under one grain stays
@@ -167,7 +169,7 @@ typedef struct weft_landing {
 } weft_landing;
 
 /* `tile` counts from the window's corner. Only a tile that may be `aimed` is given a frame that
- * clamps. */
+ * clamps, or is moved from a copy of an image that repeats. */
 void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed,
                     weft_landing *landing);
 
@@ -188,7 +190,8 @@ int32_t weft_split_position(double position, int taps, float *part);
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom);
 
-/* The same for a resize, if it suits the stages for lines. If not, the rows may be partly written. */
+/* The same for a resize, if it suits the stages for lines. If not, the rows may be partly written.
+ */
 bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom);
 
 #endif

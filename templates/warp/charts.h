@@ -34,13 +34,14 @@ typedef struct landmark {
   float step, offset, low, high, last; /* the last four count from `origin` */
 } landmark;
 
-/* An edge or a constant border changes no more beyond a margin, so positions stop there. */
+/* An edge or a constant border changes no more beyond a margin, so positions stop there. Two
+ * columns of taps at an edge become the outermost pair, so that a line needs no rim. */
 INLINE landmark find_landmark(int taps, const weft_lines *l, int axis, int64_t at) {
-  const int margin = l->border == WEFT_EDGE ? taps / 4 : l->border == WEFT_CONSTANT ? 1 + taps / 4 : 1 << 29;
+  const int margin = l->border == WEFT_EDGE ? taps / 4 * 2 : l->border == WEFT_CONSTANT ? 1 + taps / 2 : 1 << 29;
   const double exact = l->origin[axis] + l->step[axis] * (double)at, far = margin + 8 * LANES * WEFT_LINE_STEP;
   const double position = exact < -far ? -far : exact > l->extent[axis] + far ? l->extent[axis] + far : exact;
   const int32_t origin = (int32_t)position & -2; /* so that ties still round to even */
-  const int32_t high = l->extent[axis] - 1 + margin - origin, last = high - (taps == 2 && !margin && l->extent[axis] > 1);
+  const int32_t high = l->extent[axis] - 1 + margin - origin, last = high - (taps == 2 && !margin && axis == 0 && l->extent[axis] > 1);
   return (landmark){origin, (float)l->step[axis], (float)(position - origin), (float)(-margin - origin), (float)high, (float)last};
 }
 
@@ -118,6 +119,8 @@ INLINE void chart_lines(int taps, weft_lines *l) {
   const float inverse = 1.0F / (float)l->channels;
   ints low = spread_int(INT32_MAX), high = spread_int(INT32_MIN);
   uint8_t needs[WEFT_LINE / LANES];
+  uint32_t order = 0;
+  for (int c = 0; l->order && c < l->channels; c++) order |= (uint32_t)l->order[c] << 8 * c;
   int length = 0;
   l->windows = 1;
   for (int next = 0; next < l->count; next += each, length += LANES) {
@@ -128,7 +131,9 @@ INLINE void chart_lines(int taps, weft_lines *l) {
     floats parts[4] = {0};
     for (int e = 0; e < count; e++) {
       const floats element = least(lanes + (float)(start + e), spread((float)l->count - 1)), column = round_down((element + 0.5F) * inverse);
-      const ints channel = CONVERT(element - column * (float)l->channels, ints), pixel = place_taps(taps, &mark, column - (float)skipped, &parts[e]);
+      ints channel = CONVERT(element - column * (float)l->channels, ints);
+      if (l->order) channel = (ints)within_windows((words){0} + order, (words)channel | 0x80808000);
+      const ints pixel = place_taps(taps, &mark, column - (float)skipped, &parts[e]);
       if (e == 0 && next == 0) l->anchor = pixel[0];
       low = least_int(low, pixel), high = most_int(high, pixel);
       offsets[e] = ((pixel - l->anchor) * l->channels + channel) * size;
@@ -140,7 +145,7 @@ INLINE void chart_lines(int taps, weft_lines *l) {
   }
   l->first = least_of_all(low), l->end = taps - least_of_all(-high);
   l->fits = l->windows <= most_windows(as_it_is) && list_rim(l);
-  if (cell != WEFT_CELL_BYTE && taps > 1 && l->channels == 4) l->windows = 0; /* each quartet is a pixel, and needs no shuffle */
+  if (cell != WEFT_CELL_BYTE && taps > 1 && l->channels == 4 && !l->order) l->windows = 0; /* each quartet is a pixel, and needs no shuffle */
   for (int at = 0; l->fits && l->windows > 1 && at < length; at += LANES) {
     for (int w = needs[at / LANES]; w < l->windows; w++) {
       const ints nothing = spread_int(-1);

@@ -25,7 +25,11 @@
  * `pick` shuffles from the PATCH bytes at `base`. Where SPLIT_WINDOW is not 0, `gather_split` has
  * a window of that many bytes for each half of the lanes. `within_words` takes a byte index for
  * each byte of a word, or 0x80 for zero. `signed_byte` rounds and saturates, and its low byte is 0
- * for a NaN. */
+ * for a NaN.
+ *
+ * Vector targets also work on each 16 bytes by itself. `join_windows` loads those from a pointer
+ * each, `join_halves` four f16 each, and `repeat_window` all from one. `within_windows` shuffles their
+ * bytes, and `high_bytes` packs two vectors' in place, which `pairs_in_order` then puts right. */
 ${primitives}
 
 /* Makes the compiler keep a vector in a register, where it would load it again for each use. */

@@ -15,7 +15,7 @@ enum { BLOCK_ROWS = 2 * QUARTETS };
  * alone the frames that meet those. */
 INLINE bool suits_octets(int taps, const weft_frame *f) {
   const float bend = magnitude(f->w[0]) * (magnitude(f->w[0]) * WEFT_TILE_WIDTH + magnitude(f->w[1]) * WEFT_TILE_ROWS);
-  if (taps == 2 || f->w[0] != 0) return bend < (taps == 2 ? 1e-5F : 4e-5F);
+  if (taps == 2 || f->w[0] != 0) return bend < (taps == 2 ? 1e-5F : 2.5e-5F);
   bool ties = false;
   EACH(axis, 2) {
     const float first = f->terms[axis][0] * 64, step = f->terms[axis][1] * 64;
@@ -58,7 +58,7 @@ INLINE void aim_octets_as(int taps, bool divides, const weft_frame *f, int32_t r
 
 INLINE void aim_octets(int taps, const weft_frame *frame, int32_t pixel WEFT_UNUSED, int32_t row, weft_taps *xs, weft_taps *ys) {
   const weft_frame f = *frame;
-  xs->patch_rows = count_patch_rows(taps, &f, 1, row, 8, taps, 16, 13);
+  xs->patch_rows = count_patch_rows(taps, &f, 1, row, 8, 2, 16, 13); /* which also keeps four times a slope within 16 bits */
   xs->octets = xs->patch_rows && suits_octets(taps, &f);
   xs->covers = false;
   EACH(divides, 2) if (xs->octets && (f.w[0] != 0 || f.w[1] != 0) == divides) aim_octets_as(taps, divides, &f, row, xs, ys);

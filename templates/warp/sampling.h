@@ -132,11 +132,26 @@ INLINE words filter_bytes(int channels, int taps, fetch how, const weft_read *re
   return ((even >> 8 & 0x00ff00ff) | (odd & 0xff00ff00)) ^ read->flip;
 }
 
+/* All sixteen taps of wide pixels would not fit in registers. */
+INLINE void filter_row_by_row(weft_cell cell, int channels, const weft_read *read, const weft_taps *x, const weft_taps *y, int at, floats *out) {
+  floats down[4], row[WEFT_SLOTS];
+  weigh(4, load_floats(y->part + at), down);
+  EACH(c, channels) out[c] = spread(0);
+  WEFT_UNROLL(1)
+  for (int r = 0; r < 4; r++) {
+    weft_read one = *read;
+    one.base += (int64_t)r * read->row;
+    filter_packed(cell, channels, 4, 1, GATHERED, &one, x, NULL, at, row);
+    EACH(c, channels) out[c] = madd(row[c], down[r], out[c]);
+  }
+}
+
 INLINE void sample_as(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
                       const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
   for (int at = from; at < to; at += LANES) {
     floats samples[WEFT_SLOTS];
-    filter_packed(cell, channels, taps, rows, how, read, x, y, at, samples);
+    if (rows == 4 && how == GATHERED && channels * cell_bytes(cell) > 4) filter_row_by_row(cell, channels, read, x, y, at, samples);
+    else filter_packed(cell, channels, taps, rows, how, read, x, y, at, samples);
     EACH(c, channels) SAVE(out[c] + at, samples[c]);
   }
 }

@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 Test(warps, weights_are_finer_than_a_32nd) {
   FOR_EACH_ISA(isa) {
@@ -190,6 +191,56 @@ Test(warps, a_tap_that_is_not_finite_spreads_only_to_its_neighbours) {
                ARGS(src, out, FLOATS(1, i > 1, 0.5F, 0, 1, 0.5F, 0, 0, 1)));
       for (int x = 0; x < 40; x++)
         cr_expect(x == 19 || x == 20 ? !isfinite(out[x]) : out[x] == 0, "%d: %g", x, out[x]);
+    }
+  }
+}
+
+Test(warps, a_tap_that_is_not_finite_stays_out_of_a_constant_border) {
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 3 * 2; i++) {
+      const float src[2][2] = {{NAN, INFINITY}, {INFINITY, NAN}};
+      float out[32];
+      run_warp(
+          isa,
+          WARP(IMAGE(F32, 2, 2, 1), IMAGE(F32, 1, 32, 1), WEFT_CONSTANT,
+               (weft_interpolation)(i / 2)),
+          ARGS(src, out, FLOATS(1, i % 2, -15.25F, 0, 1, 0.25F, 0, 0, 1), .value = NUMBERS(8)));
+      for (int x = 0; x < 32; x++)
+        cr_expect(abs(x - 16) < 4 || fabsf(out[x] - 8) < 0.01F, "case %d, %d: %g", i, x, out[x]);
+    }
+  }
+}
+
+/* The sweep's outputs are mostly narrow, and seldom keep the source's form. */
+Test(warps, pixels_that_keep_their_form_cross_strips_and_stretches) {
+  FOR_EACH_ISA(isa) {
+    const weft_search search = {(const weft_table *const[]){&weft_stock, NULL}, isa};
+    for (int i = 0; i < 4 * 3 * 6 * 12; i++) {
+      rng r = {(uint64_t)i};
+      const int64_t channels = (int64_t[]){1, 1, 2, 3, 3, 4, 7, 12}[between(&r, 0, 7)];
+      const weft_image src = {(weft_dtype)(i % 4), WEFT_NHWC, between(&r, 2, 40),
+                              between(&r, 2, 4000 / channels), channels};
+      weft_image dst = src;
+      dst.width = between(&r, 100, 5000) / channels;
+      dst.height = between(&r, 1, 4) * (dst.width < 300 ? 5 : 1);
+      const weft_warp warp = WARP(src, dst, (weft_border)(i / 12 % 6), i / 4 % 3);
+      cr_expect(warp_is_right(&r, &warp, &search, &(weft_choice){0}), "case %d", i);
+    }
+  }
+}
+
+/* Their positions have 16 bits, and follow a perspective along a line for every eight pixels. */
+Test(warps, planes_of_bytes_hold_at_any_slope_and_bend) {
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 2 * 4 * 24; i++) {
+      const float zoom = 1.8F + (float)(i / 8 % 6) * 0.07F, turn = (float)(i / 48) * 0.77F;
+      const float tilt = (float[]){0, 2.7e-4F, -4.3e-4F, 2e-5F}[i / 2 % 4];
+      const float across = zoom * cosf(turn), down = zoom * sinf(turn);
+      const weft_warp warp = WARP(IMAGE(U8, 640, 700, 1), IMAGE(U8, 11, 144, 1), WEFT_CONSTANT,
+                                  i % 2 ? WEFT_NEAREST : WEFT_LINEAR);
+      const float *const matrix =
+          FLOATS(across, -down, 350.3F, down, across, 320.6F, tilt, i % 8 > 5 ? 0.002F : 0, 1);
+      cr_expect_eq(judge_u8(isa, warp, matrix, (uint64_t)i).wrong, 0, "case %d", i);
     }
   }
 }

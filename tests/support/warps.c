@@ -131,7 +131,7 @@ static weft_warp_args random_args(rng *r, const weft_warp *warp, lists *l) {
   if (one_in(r, 2)) args.bias = (weft_numbers){one_in(r, 3) ? 1 : made, l->bias};
   if (!one_in(r, 4)) args.value = (weft_numbers){one_in(r, 3) ? 1 : sampled, l->value};
   if (one_in(r, 3)) { /* pixels that keep their form have paths of their own */
-    args.channels = made == sampled ? NULL : args.channels;
+    args.channels = made == sampled && !one_in(r, 4) ? NULL : args.channels;
     args.scale.count = args.bias.count = one_in(r, 3);
     args.scale.at = l->scale, args.bias.at = l->bias;
     args.value.count = args.value.count > 0;

@@ -53,7 +53,7 @@ typedef struct weft_taps {
   int patch_rows; /* the rows that a patch's first taps may lie on, or 0 to gather */
   bool octets;    /* whether those stages took the tile */
   bool covers;    /* whether the other axis has the share of each pixel's weight that was inside */
-  bool split; /* whether a near row needs two windows */
+  bool split;     /* whether a near row needs two windows */
 } weft_taps;
 
 typedef float weft_samples[WEFT_ROOM];
@@ -78,7 +78,7 @@ typedef struct weft_write {
   const float *scale, *bias;
   weft_samples *below; /* if not NULL, a second row of samples to blend in, */
   float share;         /* with this weight */
-  const float *value; /* the constant as samples, for a stage that also reads */
+  const float *value;  /* the constant as samples, for a stage that also reads */
 } weft_write;
 
 /* Sets `whole` and `part` from index `at`, ready to fold. */
@@ -111,10 +111,10 @@ typedef void weft_blend_fn(const void *const *rows, const float *weights, int ta
 
 enum {
   WEFT_LINE = 1024,        /* the most words in a strip's filtered row */
-  WEFT_LINE_WINDOWS = 4, /* the most that 16 bytes of it come from */
+  WEFT_LINE_WINDOWS = 4,   /* the most that 16 bytes of it come from */
   WEFT_LINE_STEP = 8,      /* the most source pixels from one output pixel to the next */
   WEFT_LINE_CHANNELS = 12, /* the most in a pixel */
-  WEFT_LINE_RIM = 4,       /* the most pixels that taps may lie beyond the image */
+  WEFT_LINE_RIM = 5,       /* the most pixels that taps may lie beyond the image */
   WEFT_LINE_ROOM = WEFT_LINE + 3 * WEFT_GRAIN,
   WEFT_LINE_START = 64 /* of a staged line, which has the constant just before it */
 };
@@ -127,6 +127,7 @@ typedef struct weft_lines {
   int32_t extent[2];
   weft_border border;
   int channels;
+  const int32_t *order; /* if not NULL, the source's channel for each of up to four */
   weft_cell cell;
   bool same_type;
   bool as_it_is; /* whether the store would change no sample */
