@@ -1,22 +1,14 @@
 /* Resizes that keep the form of their pixels, which the stages can take as lines of elements. */
 #include "warp.h"
 
-#include <math.h>
-
 bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
   const weft_warp_run *run = job->run;
   const weft_rect window = run->args.window;
-  const double *m = job->layers[0].matrix;
   const int channels = job->line;
   weft_lines *lines = &job->lines;
   if (!job->filter->resize || !channels) return false;
-  for (ptrdiff_t axis = 0; axis < 2; axis++) {
-    lines->origin[axis] = m[3 * axis + 2] / m[8];
-    lines->step[axis] = m[4 * axis] / m[8];
-    const double reach = fabs(lines->step[axis]) * (double)(axis ? window.height : window.width);
-    if (fabs(lines->step[axis]) > WEFT_LINE_STEP || fabs(lines->origin[axis]) + reach > 0x1p28)
-      return false;
-  }
+  lines->matrix = job->layers[0].matrix;
+  lines->window = &run->args.window;
   lines->extent[0] = (int32_t)run->src.width;
   lines->extent[1] = (int32_t)run->src.height;
   lines->border = run->warp.border;

@@ -80,13 +80,17 @@ static void choose_stages(weft_job *job) {
   const int64_t out_cell = weft_dtype_width(run->warp.dst.dtype);
   const bool plain = run->warp.format == WEFT_PLAIN, same_type = dtype == run->warp.dst.dtype;
   const bool alike = args->scale.count < 2 && args->bias.count < 2;
-  const bool whole = plain && alike && args->value.count < 2 && run->dst.channels == channels &&
-                     run->src.channel == cell && run->dst.channel == out_cell &&
-                     run->dst.pixel == channels * out_cell;
+  /* A letterbox must equal a resize, so neither its value nor a lone column may change the path. */
+  const bool column =
+      run->dst.width == 1 && run->dst.channels > 1 && run->warp.dst.layout == WEFT_NHWC;
+  const bool whole =
+      plain && alike && (args->value.count < 2 || run->warp.border != WEFT_CONSTANT) &&
+      run->dst.channels == channels && run->src.channel == cell && run->dst.channel == out_cell &&
+      (run->dst.pixel == channels * out_cell || column);
   const bool dense = whole && run->src.pixel == channels * cell;
   job->as_it_is = same_type && alike && weft_number(args->scale, 0, 1) == 1 &&
                   weft_number(args->bias, 0, 0) == 0;
-  job->line = plain && job->together == 1 && run->src.pixel == cell &&
+  job->line = plain && job->together == 1 && !column && run->src.pixel == cell &&
               (channels > 1 || run->dst.channels == 1);
   if (dense && channels <= WEFT_LINE_CHANNELS &&
       (!args->channels || (channels <= WEFT_SLOTS && job->filter->packed[channels - 1])))
@@ -94,7 +98,7 @@ static void choose_stages(weft_job *job) {
   job->octets = job->line * cell == 1 && job->as_it_is && job->filtering->aim_octets;
   job->deep = NULL;
   job->quads = NULL;
-  if (!whole || !same_type || args->channels) return;
+  if (!whole || !same_type || args->channels || args->value.count > 1) return;
   if (channels > WEFT_SLOTS && channels >= job->stages->lanes &&
       run->warp.border != WEFT_TRANSPARENT)
     job->deep = job->filtering->deep[dtype];

@@ -110,8 +110,21 @@ INLINE bool list_rim(weft_lines *l) {
   return true;
 }
 
+/* Refuses steps that would overflow a staged line, and positions that would overflow 32 bits. */
+INLINE bool set_steps(weft_lines *l) {
+  bool near = true;
+  EACH(axis, 2) {
+    l->origin[axis] = l->matrix[3 * axis + 2] / l->matrix[8], l->step[axis] = l->matrix[4 * axis] / l->matrix[8];
+    const double step = l->step[axis] < 0 ? -l->step[axis] : l->step[axis], room = 0x1p28 - step * (double)(axis ? l->window->height : l->window->width);
+    near &= step <= WEFT_LINE_STEP && l->origin[axis] < room && -l->origin[axis] < room;
+  }
+  return near;
+}
+
 /* It runs once for a strip, so one copy serves every type. */
 INLINE void chart_lines(int taps, weft_lines *l) {
+  l->fits = set_steps(l);
+  if (!l->fits) return;
   const weft_cell cell = l->cell;
   const bool as_it_is = may_stay(cell, taps) && l->as_it_is;
   const int count = per_word(cell, taps, as_it_is), size = line_bytes(cell, as_it_is), each = count * LANES;

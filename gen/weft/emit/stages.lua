@@ -8,6 +8,8 @@ local stages = {}
 
 local TAPS = { linear = 2, nearest = 1, cubic = 4 }
 local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
+local TEMPLATES = { "lanes", "positions", "sampling", "storing", "blending", "deep" }
+local VECTOR_TEMPLATES = { "windows", "quads", "octets", "charts", "lines" }
 local TAKES_TAPS = "const weft_read *read, const weft_taps *x, const weft_taps *y, "
 local SAMPLES = TAKES_TAPS .. "int from, int to, weft_samples *out"
 local FUSES = TAKES_TAPS .. "const weft_write *write, int width, int rows"
@@ -81,11 +83,10 @@ function stages.prelude(target)
   local holes =
     { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
   local parts = {}
-  for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "blending", "deep" }) do
-    parts[i] = text.template("warp/" .. name .. ".h", holes)
-  end
-  for _, name in ipairs(target.vector > 0 and { "windows", "quads", "octets", "charts", "lines" } or {}) do
-    table.insert(parts, text.template("warp/" .. name .. ".h", holes))
+  for _, names in ipairs({ TEMPLATES, target.vector > 0 and VECTOR_TEMPLATES or nil }) do
+    for _, name in ipairs(names) do
+      table.insert(parts, text.template("warp/" .. name .. ".h", holes))
+    end
   end
   return table.concat(parts, "\n\n")
 end
@@ -120,7 +121,15 @@ local function add_sampling(add, interpolation, cells, counts)
         "GATHERED"
       )
       if cell == "byte" then
-        add(field .. "near_row" .. index, prefix .. "_near_row", "sample_row", constant, count, taps, "NEAR")
+        add(
+          field .. "near_row" .. index,
+          prefix .. "_near_row",
+          "sample_row",
+          constant,
+          count,
+          taps,
+          "NEAR"
+        )
       end
     end
   end
@@ -252,7 +261,8 @@ local function add_problem(add, warp, has_vectors)
     if has_vectors and packed >= 3 and CELLS[src.dtype] ~= "byte" then
       add_quads(add, warp.interpolation, src.dtype, packed)
     end
-    if has_vectors and packed == 1 and CELLS[src.dtype] == "byte" and warp.interpolation ~= "cubic" then
+    local in_bytes = packed == 1 and CELLS[src.dtype] == "byte"
+    if has_vectors and in_bytes and warp.interpolation ~= "cubic" then
       add_octets(add, warp.interpolation)
     end
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then

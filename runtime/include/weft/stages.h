@@ -123,8 +123,9 @@ enum {
 
 /* A strip of a resize whose rows are plain lines of elements, in the source and the output. */
 typedef struct weft_lines {
-  double origin[2], step[2];
-  int32_t extent[2];
+  const double *matrix;
+  const weft_rect *window;
+  int32_t extent[2]; /* the source's width and height */
   weft_border border;
   int channels;
   const int32_t *order; /* if not NULL, the source's channel for each of up to four */
@@ -137,6 +138,7 @@ typedef struct weft_lines {
   bool fits;      /* false if taps lie too far apart, or fold to far away */
 
   /* The rest is the stages' own. */
+  double origin[2], step[2];
   int32_t first, end; /* the source's pixels under the strip, not folded */
   int32_t anchor;     /* the one that `starts` count from */
   int windows;
