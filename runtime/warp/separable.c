@@ -1,5 +1,5 @@
-/* Warps that only scale and shift. Each strip of columns finds its taps once, filters each source
- * row that it needs once, and blends those rows. */
+/* Resizes that do not suit lines. Each strip of columns finds its taps once, filters each source
+ * row that it needs once, into a plane for each channel, and blends those rows. */
 #include "warp.h"
 
 /* One layer's part in a strip. */

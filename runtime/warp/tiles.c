@@ -153,6 +153,7 @@ static void run_stretch(weft_job *job, weft_rect stretch, bool surveys) {
     return;
   }
   const int grains = landing.frame.width / WEFT_GRAIN;
+  /* A piece costs a landing, so it must be longer where the border costs little. */
   const int shortest = landing.packed && !job->octets           ? 6
                        : job->taps * job->run->src.channels > 2 ? 1
                                                                 : 3;

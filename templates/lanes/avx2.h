@@ -13,9 +13,9 @@ INLINE words widen(const uint8_t *from) { return (words)_mm256_cvtepu8_epi32(_mm
 INLINE words join_windows(const uint8_t *const *from) { return (words)two_windows(from); }
 INLINE floats join_halves(const uint8_t *const *from) { return _mm256_cvtph_ps(eight_halves(from)); }
 INLINE words repeat_window(const void *from) { return (words)_mm256_broadcastsi128_si256(_mm_loadu_si128(from)); }
-INLINE floats drop_fourths(floats a) { return _mm256_permutevar8x32_ps(a, (__m256i)(ints){0, 1, 2, 4, 5, 6, 7, 7}); }
+INLINE floats drop_fourths(floats a) { return _mm256_permutevar8x32_ps(a, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 7, 7)); }
 INLINE void store_windows(uint8_t *const *to, int64_t at, words a) { store_two_windows(to, at, (__m256i)a); }
-INLINE words in_order(__m256i packed) { return (words)_mm256_permutevar8x32_epi32(packed, (__m256i)(ints){0, 4, 1, 5, 2, 6, 3, 7}); }
+INLINE words in_order(__m256i packed) { return (words)_mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)); }
 
 #define JOINS_NEIGHBOURS
 INLINE void join_neighbours(const uint8_t *low, const uint8_t *high, words *out) {

@@ -3,16 +3,18 @@ ${x86}
 
 #define JOIN(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
 
+INLINE __m512i permute_words(ints order, __m512i a) { return _mm512_permutexvar_epi32((__m512i)order, a); }
+
 INLINE floats from_half(words pairs, int which) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)(pairs >> 16 * which))); }
 
 INLINE words widen(const uint8_t *from) { return (words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)); }
 INLINE words join_windows(const uint8_t *const *from) { return (words)JOIN(two_windows(from), two_windows(from + 2)); }
-INLINE words pairs_in_order(words packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}, (__m512i)packed); }
-INLINE words in_order(__m512i packed) { return (words)_mm512_permutexvar_epi32((__m512i)(ints){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, packed); }
+INLINE words pairs_in_order(words packed) { return (words)permute_words((ints){0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}, (__m512i)packed); }
+INLINE words in_order(__m512i packed) { return (words)permute_words((ints){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, (__m512i)packed); }
 
 INLINE floats join_halves(const uint8_t *const *from) { return _mm512_cvtph_ps(_mm256_set_m128i(eight_halves(from + 2), eight_halves(from))); }
 INLINE words repeat_window(const void *from) { return (words)_mm512_broadcast_i32x4(_mm_loadu_si128(from)); }
-INLINE floats drop_fourths(floats a) { return (floats)_mm512_permutexvar_epi32((__m512i)(ints){0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14}, (__m512i)a); }
+INLINE floats drop_fourths(floats a) { return (floats)permute_words((ints){0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14}, (__m512i)a); }
 
 INLINE void store_windows(uint8_t *const *to, int64_t at, words a) {
   store_two_windows(to, at, _mm512_castsi512_si256((__m512i)a));

@@ -36,9 +36,9 @@ typedef struct line_row {
   const uint8_t *source;   /* the anchor of the last source row that it came from */
   int64_t ahead[2];        /* from there to rows that will soon be needed */
   const void *filtered[4]; /* the lines that it blends */
-  float weights[4], bias;
+  float weights[4], bias;  /* with two lines, the weights of the row below follow */
   uint8_t *dst;
-  int64_t next; /* from there to the next output row */
+  int64_t next;            /* from there to the next output row */
 } line_row;
 
 /* Filters a line into `held`. With `blends`, the line is the last of so many that make `outputs` rows

@@ -65,8 +65,8 @@ INLINE floats bring_back(const weft_frame *f, int axis, floats offset) {
   const float low = f->low[axis], high = f->high[axis], beyond = f->border == WEFT_REFLECT ? 0 : 1;
   const bool wraps = f->border == WEFT_WRAP;
   const floats sign = spread(wraps ? 1 : -1);
-  const floats under = madd(offset, sign, spread(wraps ? high - low + 1 : 2 * low - beyond)), over = madd(offset, sign, spread(wraps ? low - high - 1 : 2 * high + beyond));
-  const ints back = choose(MASK(offset < low - beyond / 2), load_ints(&under), choose(MASK(offset > high + beyond / 2), load_ints(&over), load_ints(&offset)));
+  const floats before = madd(offset, sign, spread(wraps ? high - low + 1 : 2 * low - beyond)), after = madd(offset, sign, spread(wraps ? low - high - 1 : 2 * high + beyond));
+  const ints back = choose(MASK(offset < low - beyond / 2), load_ints(&before), choose(MASK(offset > high + beyond / 2), load_ints(&after), load_ints(&offset)));
   return load_floats(&back);
 }
 

@@ -85,7 +85,7 @@ typedef struct weft_write {
 typedef void weft_locate_fn(const weft_frame *frame, weft_taps *x, weft_taps *y, int at);
 
 /* Readies a tile for the packed stages, given the source's strides. Its taps are all inside, or
- * else the frame clamps, and then the share of each pixel's weight that was inside is kept too. */
+ * else the frame clamps. */
 typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x,
                          weft_taps *y);
 
@@ -135,13 +135,13 @@ typedef struct weft_lines {
   weft_blend_fn *blend;
   int64_t column; /* the strip's first */
   int count;      /* of its elements */
-  bool fits;      /* false if taps lie too far apart, or fold to far away */
+  bool fits;      /* false if taps lie too far apart, or fold to a distant pixel */
 
   /* The rest is the stages' own. */
   double origin[2], step[2];
   int32_t first, end; /* the source's pixels under the strip, not folded */
   int32_t anchor;     /* the one that `starts` count from */
-  int windows;
+  int windows;        /* for each 16 bytes, or 0 if those are a pixel as it lies */
   int rim_count;
   struct {
     int32_t to, from;
@@ -199,7 +199,7 @@ struct weft_warp_stages {
     weft_survey_fn *survey;
     weft_chart_fn *chart;
 
-    /* For inside tiles of planes of bytes that the store would not change. */
+    /* For inside tiles of planes of bytes that the store would not change. Aiming may decline. */
     weft_aim_fn *aim_octets;
     weft_fused_fn *fuse_octets;
 
@@ -208,7 +208,7 @@ struct weft_warp_stages {
     /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike.
      */
     weft_fused_fn *deep[WEFT_U8 + 1];
-    /* The same for floats, by channels less three, then by whether the tile was aimed. */
+    /* The same for three or four floats, by channels less three, then by whether it was aimed. */
     weft_fused_fn *quads[WEFT_CELL_BYTE][2][2];
   } by_interpolation[3];
   weft_blend_fn *blend[WEFT_U8 + 1];
