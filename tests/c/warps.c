@@ -233,7 +233,7 @@ Test(warps, pixels_that_keep_their_form_cross_strips_and_stretches) {
 Test(warps, planes_of_bytes_hold_at_any_slope_and_bend) {
   FOR_EACH_ISA(isa) {
     for (int i = 0; i < 2 * 4 * 24; i++) {
-      const float zoom = 1.8F + (float)(i / 8 % 6) * 0.07F, turn = (float)(i / 48) * 0.77F;
+      const float zoom = 1.8F + (float)(i / 8 % 6) * 0.07F, turn = (float)(i - i % 48) * 0.016F;
       const float tilt = (float[]){0, 2.7e-4F, -4.3e-4F, 2e-5F}[i / 2 % 4];
       const float across = zoom * cosf(turn), down = zoom * sinf(turn);
       const weft_warp warp = WARP(IMAGE(U8, 640, 700, 1), IMAGE(U8, 11, 144, 1), WEFT_CONSTANT,
