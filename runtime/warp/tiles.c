@@ -154,9 +154,9 @@ static void run_stretch(weft_job *job, weft_rect stretch, bool surveys) {
   }
   const int grains = landing.frame.width / WEFT_GRAIN;
   /* A piece costs a landing, so it must be longer where the border costs little. */
-  const int shortest = landing.packed && !job->octets           ? 6
-                       : job->taps * job->run->src.channels > 2 ? 1
-                                                                : 3;
+  const int64_t channels = job->run->src.channels;
+  const bool cheap = landing.packed && !job->octets && channels <= WEFT_SLOTS;
+  const int shortest = cheap ? 6 : job->taps * channels > 2 ? 1 : 3;
   uint32_t cuts = 0;
   if (surveys && landing.kind != WEFT_WILD && grains > 2 && job->layers[0].packed)
     job->filtering->survey(&landing.frame, shortest, &cuts);
