@@ -18,64 +18,66 @@ typedef struct bounds {
   double first, low, high;
 } bounds;
 
-/* The most that an axis moves between the ends of a vector. */
-static double vector_reach(const weft_job *job, const double *row, const double *w, bounds b,
-                           double inverse) {
-  return (job->stages->lanes - 1) *
-             greater(fabs(row[0] - b.low * w[0]), fabs(row[0] - b.high * w[0])) * inverse +
-         WEFT_SLACK;
+/* Where an image repeats, moves an axis that stays within one copy of it onto the image itself. */
+static void unfold(weft_border border, double last, const double *w, double *row, bounds *b) {
+  const double size = last + (border != WEFT_REFLECT);
+  if (!weft_repeats(border) || size == 0 || (b->low >= 0 && b->low < size)) return;
+  const int64_t copy = (int64_t)(b->low / size + 2 * FAR) - (int64_t)(2 * FAR);
+  const double start = (double)copy * size;
+  if (b->high >= start + last) return;
+  *b = (bounds){b->first - start, b->low - start, b->high - start};
+  for (int i = 0; i < 2; i++) row[i] -= start * w[i];
+  if (border == WEFT_WRAP || copy % 2 == 0) return;
+  *b = (bounds){last - b->first, last - b->high, last - b->low};
+  for (int i = 0; i < 2; i++) row[i] = last * w[i] - row[i];
 }
 
-/* Whether `bytes` can be read at the last of these columns and rows, in every channel. */
-static bool readable(const weft_layer *layer, const bounds *b, int rows, int64_t bytes) {
-  const weft_batch *batch = layer->batch;
-  const int64_t row = batch->row > 0 ? (int64_t)b[1].high + rows : (int64_t)b[1].low - 1;
-  return row * batch->row + ((int64_t)b[0].high + 1) * batch->pixel + bytes <=
-         layer->readable - layer->last_channel;
-}
-
-/* Picking costs a little for each row of a patch, so it gives way to gathering on steep tiles. */
-static int patch_rows(const weft_job *job, const weft_layer *layer, const bounds *free,
-                      const bounds *b, double inverse) {
-  const double *m = layer->matrix;
-  const int64_t pixel = layer->batch->pixel,
-                bytes = job->stages->patch_bytes[weft_min(pixel, 3) - 1];
-  const double across = vector_reach(job, m, m + 6, free[0], inverse),
-               down = vector_reach(job, m + 3, m + 6, free[1], inverse);
-  if (!WEFT_PATCH_FITS(job->taps, pixel) ||
-      !(across < 128 && down < job->stages->lanes / (pixel < 3 ? 2.0 : 3.0)) ||
-      free[0].high - free[0].low + free[1].high - free[1].low > 2048 || layer->batch->row < 0) {
-    return 0;
-  }
-  const int rows = (int)down + 2;
-  const bool fits = ((int64_t)across + 1) * pixel + (job->taps * pixel + 3) / 4 * 4 <= bytes;
-  return fits && readable(layer, b, rows + job->taps / 2, bytes) ? rows : 0;
+/* Whether a border is a rule for positions, and not only for each tap. With up to two taps, edge
+ * and constant borders clamp them. Those that repeat bring them back from the next copy of the
+ * image, but a filter's taps cannot lie on both sides of a wrap. */
+static bool moves_positions(const weft_job *job, weft_border border, bounds b, double last) {
+  if (job->taps == 4 || last == 0 || border == WEFT_TRANSPARENT) return false;
+  return !weft_repeats(border) || (b.low > -last && b.high < 2 * last &&
+                                   (border != WEFT_WRAP || (job->taps == 1 && last < 0x1p22)));
 }
 
 /* Says where the taps lie, and narrows the bounds to the image if the frame will clamp. */
 static void classify(const weft_job *job, const weft_layer *layer, bool aimed, bounds *b,
                      weft_landing *landing) {
-  const double last[] = {(double)layer->batch->width - 1, (double)layer->batch->height - 1};
+  const weft_batch *batch = layer->batch;
   const double rim = job->taps == 4, reach = job->taps / 2.0;
-  bool inside = true, beyond = false;
+  bool inside = true, beyond = false, clamps = true;
+  int64_t ends[2], first_taps[2];
   for (int axis = 0; axis < 2; axis++) {
-    inside &= b[axis].low >= rim && b[axis].high < last[axis] - rim;
-    beyond |= b[axis].high < -reach || b[axis].low > last[axis] + reach;
+    const int64_t extent = axis ? batch->height : batch->width;
+    const double last = (double)extent - 1, low = b[axis].low, high = b[axis].high;
+    inside &= low >= rim && high < last - rim;
+    beyond |= high < -reach || low > last + reach;
+    clamps &= moves_positions(job, layer->border, b[axis], last);
+    const double furthest = low >= 0 || !weft_repeats(layer->border) ? high
+                            : layer->border == WEFT_WRAP             ? last
+                                                                     : greater(high, -low);
+    first_taps[axis] = (int64_t)lesser(greater(furthest, 0), last);
+    ends[axis] = weft_min(first_taps[axis] + (job->taps + 1) / 2, extent - 1);
   }
   landing->kind = inside ? WEFT_INSIDE : beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
-  /* With up to two taps, an edge border is a clamp of the position. */
-  const bool edged = layer->border == WEFT_EDGE || (layer->border == WEFT_CONSTANT && !job->quads);
-  const bool clamps = !inside && edged && job->taps < 4 && last[0] > 0 && last[1] > 0;
-  bounds confined[2];
-  for (int axis = 0; axis < 2; axis++) {
-    confined[axis] = (bounds){b[axis].first, lesser(greater(b[axis].low, 0), last[axis]),
-                              lesser(greater(b[axis].high, 0), last[axis])};
-  }
+  /* The stages read whole words, or four channels of a quad. */
+  const int64_t excess =
+      job->quads ? 4 * job->cell_bytes - batch->pixel : -job->taps * batch->pixel & 3;
+  const int64_t lowest = batch->row > 0 ? ends[1]
+                         : inside       ? (int64_t)b[1].low - (job->taps == 4)
+                                        : 0;
+  const int64_t readable = layer->readable - layer->last_channel;
   landing->packed = aimed && layer->packed && (inside || clamps) &&
-                    readable(layer, confined, job->taps / 2 + (job->taps == 1),
-                             job->taps * layer->batch->pixel + 4);
-  landing->frame.clamps = landing->packed && clamps;
-  if (landing->frame.clamps) memcpy(b, confined, sizeof confined);
+                    lowest * batch->row + (ends[0] + 1) * batch->pixel + excess <= readable;
+  weft_frame *frame = &landing->frame;
+  frame->clamps = landing->packed && !inside;
+  frame->border = layer->border;
+  frame->room = batch->row < 0 || job->quads
+                    ? INT64_MIN
+                    : readable - first_taps[1] * batch->row - (first_taps[0] + 1) * batch->pixel;
+  for (int axis = 0; frame->clamps && axis < 2; axis++)
+    b[axis].low = lesser(greater(b[axis].low, 0), (double)ends[axis]);
 }
 
 void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed,
@@ -94,7 +96,10 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   const double inverse = 1 / w;
   const double inverses[] = {1 / (w + m[6] * across), 1 / (w + m[7] * down),
                              1 / (w + m[6] * across + m[7] * down)};
-  bounds free[2], b[2];
+  const double steepest = greater(greater(fabs(inverse), fabs(inverses[0])),
+                                  greater(fabs(inverses[1]), fabs(inverses[2])));
+  double rows[2][2], spread = 0;
+  bounds b[2];
   for (int axis = 0; axis < 2; axis++) {
     const double *row = m + (ptrdiff_t)3 * axis, top = row[0] * x + row[1] * y + row[2],
                  first = top * inverse;
@@ -105,11 +110,18 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
     const double low = lesser(lesser(first, right), lesser(below, last)),
                  high = greater(greater(first, right), greater(below, last));
     const double slack = WEFT_SLACK + 1e-5 * (high - low);
-    b[axis] = free[axis] = (bounds){first, low - slack, high + slack};
+    b[axis] = (bounds){first, low - slack, high + slack};
+    frame->slopes[axis] =
+        (float)(greater(fabs(row[0] - low * m[6]), fabs(row[0] - high * m[6])) * steepest);
+    spread += high - low;
+    memcpy(rows[axis], row, sizeof rows[axis]);
+    if (aimed)
+      unfold(layer->border, (double)((axis ? layer->batch->height : layer->batch->width) - 1),
+             m + 6, rows[axis], &b[axis]);
   }
   classify(job, layer, aimed, b, landing);
   for (int axis = 0; axis < 2; axis++) {
-    const double *row = m + (ptrdiff_t)3 * axis;
+    const double *row = rows[axis];
     const int32_t origin = frame->origin[axis] =
         (int32_t)b[axis].low & -2; /* so that ties still round to even */
     frame->terms[axis][0] = (float)(b[axis].first - origin);
@@ -122,11 +134,15 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
   frame->w[0] = (float)(m[6] * inverse);
   frame->w[1] = down ? (float)(m[7] * inverse) : 0; /* nothing has bounded a lone row's terms */
   frame->w[2] = 1;
-  frame->patch_rows = landing->packed && !job->quads
-                          ? patch_rows(job, layer, free, b,
-                                       greater(greater(fabs(inverse), fabs(inverses[0])),
-                                               greater(fabs(inverses[1]), fabs(inverses[2]))))
-                          : 0;
+  if (spread > 2048) frame->room = INT64_MIN; /* rounding could move a position out of its patch */
+}
+
+int32_t weft_split_position(double position, int taps, float *part) {
+  position = lesser(greater(position, -0x1p30), 0x1p30);
+  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
+  const int32_t whole = (int32_t)rounded - (taps > 1 && rounded > position);
+  *part = (float)(position - whole);
+  return whole;
 }
 
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,

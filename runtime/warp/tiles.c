@@ -8,16 +8,16 @@ static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
   const int count = landing->frame.width * landing->frame.rows;
   weft_taps *x = &job->axes[0], *y = &job->axes[1];
   if (landing->packed) {
-    job->filtering->aim(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
+    x->octets = false;
+    if (job->octets && !landing->frame.clamps && tile.width % WEFT_GRAIN == 0)
+      job->filtering->aim_octets(&landing->frame, 1, (int32_t)batch->row, x, y);
+    if (!x->octets)
+      job->filtering->aim(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
     return;
   }
   weft_locate_tile(job, layer, tile, landing, x, y, 0);
   job->filtering->fold(x, count, layer->border, (int32_t)batch->width, (int32_t)batch->pixel);
   job->filtering->fold(y, count, layer->border, (int32_t)batch->height, (int32_t)batch->row);
-}
-
-static bool has_rim(const weft_layer *layer, const weft_landing *landing) {
-  return landing->packed && landing->frame.clamps && layer->border == WEFT_CONSTANT;
 }
 
 static void sample(weft_job *job, int layer, const weft_landing *landing) {
@@ -32,8 +32,7 @@ static void sample(weft_job *job, int layer, const weft_landing *landing) {
     else
       weft_sample_folded(job, read, job->filter->folded, x, y, 0, count, job->samples);
   }
-  for (int slot = 0; has_rim(&job->layers[layer], landing) && slot < job->group.slot_count;
-       slot++) {
+  for (int slot = 0; landing->packed && x->covers && slot < job->group.slot_count; slot++) {
     job->stages->uncover(y, count, job->group.value[slot], job->samples[slot]);
   }
 }
@@ -59,11 +58,12 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
   const weft_warp *warp = &job->run->warp;
   const weft_group *group = &job->group;
   const int channels = group->reads[0].read.channels;
-  if (!landing->packed || has_rim(&job->layers[0], landing) || target.width % WEFT_GRAIN)
-    return false;
+  if (!landing->packed || target.width % WEFT_GRAIN) return false;
   weft_fused_fn *stage = NULL;
-  if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
-      group->count == group->read_count * channels) {
+  if (job->axes[0].octets) {
+    stage = job->filtering->fuse_octets;
+  } else if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
+             group->count == group->read_count * channels) {
     stage = job->filtering->fused[warp->src.dtype][channels - 1];
   } else if (channels == warp->src.channels &&
              job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels)) {
@@ -71,19 +71,22 @@ static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landi
   }
   weft_write write = weft_write_at(job, target.x, target.y);
   for (int i = 0; stage && i < group->read_count; i++) {
-    if (i) write.base += write.plane, write.scale++, write.bias++;
+    if (i) write.base += write.plane, write.scale++, write.bias++, write.value++;
     stage(&group->reads[i].read, &job->axes[0], &job->axes[1], &write, (int)target.width,
           (int)target.height);
   }
   return stage;
 }
 
-/* From a tile to the next one along, in the source. */
-static int32_t step_ahead(const weft_batch *batch, const weft_frame *frame) {
-  const float across = frame->terms[0][1] * WEFT_TILE_WIDTH,
-              down = frame->terms[1][1] * WEFT_TILE_WIDTH;
+/* In the source, from a tile to the one below. In a wide output that is too long to wait, and the
+ * next tile along serves better. */
+static int32_t step_ahead(const weft_job *job, const weft_frame *frame) {
+  const bool wide = job->run->args.window.width > WEFT_SPAN;
+  const float distance = wide ? WEFT_TILE_WIDTH : WEFT_TILE_ROWS;
+  const float across = frame->terms[0][2 - wide] * distance,
+              down = frame->terms[1][2 - wide] * distance;
   if (!(across * across + down * down < 1e6F)) return 0;
-  return (int32_t)((int64_t)(2 * across) * batch->pixel + ((int64_t)(2 * down) + 1) * batch->row);
+  return (int32_t)((int64_t)across * job->run->src.pixel + (int64_t)down * job->run->src.row);
 }
 
 static weft_rect target_of(const weft_job *job, weft_rect tile) {
@@ -94,12 +97,10 @@ static weft_rect target_of(const weft_job *job, weft_rect tile) {
 static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing) {
   const weft_rect target = target_of(job, tile);
   const bool plain = job->layer_count == 1;
-  const int32_t ahead = landing->packed ? step_ahead(&job->run->src, &landing->frame) : 0;
+  const int32_t ahead = landing->packed ? step_ahead(job, &landing->frame) : 0;
   if (plain) locate(job, &job->layers[0], tile, landing);
   const bool masked = job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE;
-  weft_fused_fn *whole = !job->quads || masked ? job->deep
-                         : landing->packed     ? job->quads->aimed
-                                               : job->quads->folded;
+  weft_fused_fn *whole = job->quads && !masked ? job->quads[landing->packed] : job->deep;
   if (whole) {
     weft_choose_group(job, 0);
     weft_read read = job->group.reads[0].read;
@@ -123,44 +124,61 @@ static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing)
 }
 
 /* The tiles of a stretch that is wholly inside share one landing. */
-static void run_inside(weft_job *job, weft_rect stretch, weft_landing landing) {
-  const weft_frame whole = landing.frame;
+static void run_inside(weft_job *job, weft_rect stretch, weft_landing *landing) {
+  weft_frame *frame = &landing->frame;
   for (int i = 0; i < stretch.width; i += WEFT_TILE_WIDTH) {
     const weft_rect tile = {stretch.x + i, stretch.y, weft_min(stretch.width - i, WEFT_TILE_WIDTH),
                             stretch.height};
+    frame->width = weft_grains(tile.width);
+    run_tile(job, tile, landing);
     for (int axis = 0; axis < 2; axis++)
-      landing.frame.terms[axis][0] = whole.terms[axis][0] + whole.terms[axis][1] * (float)i;
-    landing.frame.w[2] = 1 + whole.w[0] * (float)i;
-    landing.frame.width = weft_grains(tile.width);
-    run_tile(job, tile, &landing);
+      frame->terms[axis][0] += frame->terms[axis][1] * WEFT_TILE_WIDTH;
+    frame->w[2] += frame->w[0] * WEFT_TILE_WIDTH;
   }
 }
 
-/* It halves a stretch, at most four times, to narrow down the part that meets the border. */
-static void run_stretch(weft_job *job, weft_rect stretch) {
+/* A stretch that meets a border is cut once, so that only the grains which meet it pay for that. */
+static void run_stretch(weft_job *job, weft_rect stretch, bool surveys) {
   const weft_border border = job->run->warp.border;
   weft_landing landing;
   weft_land_tile(job, &job->layers[0], stretch, true, &landing);
-  const bool folds = landing.kind == WEFT_ASTRIDE && !landing.packed && job->layers[0].packed;
   if (landing.kind == WEFT_OUTSIDE && (border == WEFT_CONSTANT || border == WEFT_TRANSPARENT)) {
-    if (border == WEFT_CONSTANT) weft_put_value(job, target_of(job, stretch));
-  } else if (landing.kind == WEFT_INSIDE && landing.packed) {
-    run_inside(job, stretch, landing);
-  } else if (stretch.width > (folds ? WEFT_GRAIN : WEFT_TILE_WIDTH)) {
-    const int64_t unit = stretch.width > WEFT_TILE_WIDTH ? WEFT_TILE_WIDTH : WEFT_GRAIN;
-    const int64_t half = (stretch.width / 2 + unit - 1) & -unit;
-    run_stretch(job, (weft_rect){stretch.x, stretch.y, half, stretch.height});
-    run_stretch(job,
-                (weft_rect){stretch.x + half, stretch.y, stretch.width - half, stretch.height});
-  } else {
+    const weft_rect target = target_of(job, stretch);
+    if (border == WEFT_CONSTANT)
+      weft_put_value(job, target.x, target.y, target.width, target.height);
+    return;
+  }
+  if (landing.kind == WEFT_INSIDE && landing.packed) {
+    run_inside(job, stretch, &landing);
+    return;
+  }
+  const int grains = landing.frame.width / WEFT_GRAIN;
+  /* A piece costs a landing, so it must be longer where the border costs little. */
+  const int64_t channels = job->run->src.channels;
+  const bool cheap = landing.packed && !job->octets && channels <= WEFT_SLOTS;
+  const int shortest = cheap ? 6 : job->taps * channels > 2 ? 1 : 3;
+  uint32_t cuts = 0;
+  if (surveys && landing.kind != WEFT_WILD && grains > 2 && job->layers[0].packed)
+    job->filtering->survey(&landing.frame, shortest, &cuts);
+  cuts &= (1U << grains) - 2;
+  if (!cuts && stretch.width <= WEFT_TILE_WIDTH) {
     run_tile(job, stretch, &landing);
+    return;
+  }
+  cuts = (cuts ? cuts : 1U << WEFT_TILE_WIDTH / WEFT_GRAIN) | 1U << grains;
+  for (weft_rect piece = {stretch.x, stretch.y, 0, stretch.height}; cuts >>= 1;) {
+    piece.width += WEFT_GRAIN;
+    if (!(cuts & 1)) continue;
+    run_stretch(job, piece, landing.kind == WEFT_WILD);
+    piece.x += piece.width;
+    piece.width = 0;
   }
 }
 
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom) {
   for (int64_t y = top; y < bottom; y += WEFT_TILE_ROWS) {
     weft_rect stretch = {0, y, 0, weft_min(bottom - y, WEFT_TILE_ROWS)};
-    while (weft_next_piece(&stretch, 0, job->run->args.window.width, 2 * (int64_t)WEFT_TILE_WIDTH))
-      run_stretch(job, stretch);
+    while (weft_next_piece(&stretch, 0, job->run->args.window.width, WEFT_STRETCH))
+      run_stretch(job, stretch, true);
   }
 }

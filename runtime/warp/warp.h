@@ -80,8 +80,10 @@ typedef struct weft_job {
   const weft_warp_stages *stages;
   const struct weft_interpolation_stages *filtering;
   const weft_filter_stages *filter;
-  weft_fused_fn *deep;           /* if the run suits that stage */
-  const weft_quad_stages *quads; /* and those */
+  weft_fused_fn *deep, *const *quads; /* if the run suits those stages */
+  bool as_it_is;                      /* whether the store would change no sample */
+  bool octets;                        /* whether the run suits those stages */
+  int line; /* channels in a line: all, 1 if each has a plane, or 0 if rows are not lines */
   int taps, cell_bytes, layer_count;
   int together; /* channels in one store, or 0 if the output's strides suit none */
   weft_layer layers[3];
@@ -90,7 +92,10 @@ typedef struct weft_job {
   uint8_t *dst;
   uint8_t tiny[2][8]; /* padded copies of tensors that are shorter than one read */
 
-  weft_taps axes[3]; /* x and y of a tile, or x for each layer of a resize */
+  union {
+    weft_taps axes[3]; /* x and y of a tile, or x for each layer of a resize */
+    weft_lines lines;
+  };
   _Alignas(64) weft_samples samples[WEFT_SLOTS];
   union {
     weft_samples rows[WEFT_MOST_TAPS][WEFT_SLOTS]; /* filtered, in a resize */
@@ -115,8 +120,7 @@ weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y);
 /* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
 void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
 
-/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. With
- * quads, their channels are side by side. */
+/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. */
 void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
                   float share);
 
@@ -124,7 +128,10 @@ void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_sample
 void weft_repeat_row(weft_job *job, weft_rect piece);
 
 /* Stores the value in all channels. */
-void weft_put_value(weft_job *job, weft_rect area);
+void weft_put_value(weft_job *job, int64_t x, int64_t y, int64_t width, int64_t height);
+
+/* `count` is a whole number of grains. */
+void weft_fill_samples(float *samples, int count, float value);
 
 /* The next piece of columns `*x` up to `end`, which began at `start`. It is a whole number of
  * grains, if need be by reaching back over the last piece. Only a range under one grain stays
@@ -162,7 +169,7 @@ typedef struct weft_landing {
 } weft_landing;
 
 /* `tile` counts from the window's corner. Only a tile that may be `aimed` is given a frame that
- * clamps. */
+ * clamps, or is moved from a copy of an image that repeats. */
 void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed,
                     weft_landing *landing);
 
@@ -177,16 +184,14 @@ static inline void weft_plain_sources(const weft_job *job, weft_source *sources)
 }
 
 /* Splits a position, as the stages would. */
-static inline int32_t weft_split_position(double position, int taps, float *part) {
-  position = position < -0x1p30 ? -0x1p30 : position > 0x1p30 ? 0x1p30 : position;
-  const double rounded = position + 0x1.8p52 - 0x1.8p52; /* to even, without a call */
-  const double whole = taps > 1 && rounded > position ? rounded - 1 : rounded;
-  *part = (float)(position - whole);
-  return (int32_t)whole;
-}
+int32_t weft_split_position(double position, int taps, float *part);
 
 /* Each of these warps the window's rows from `top` up to `bottom`. */
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom);
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom);
+
+/* The same for a resize, if it suits the stages for lines. If not, the rows may be partly written.
+ */
+bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom);
 
 #endif

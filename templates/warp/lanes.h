@@ -8,11 +8,15 @@
 #if defined(__GNUC__) && !defined(__NO_INLINE__)
 #define INLINE ${attribute}static inline __attribute__((always_inline, unused))
 #define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+#define APART ${attribute}static __attribute__((noinline, unused))
+#define LIKELY(condition) __builtin_expect(condition, 1)
 /* Makes the compiler load offsets as it needs them, where it would hold or extract them all. */
 #define RELOAD(pointer) __asm__ volatile("" : "+r"(pointer) : "m"(*(const int32_t(*)[LANES])(pointer)))
 #else
 #define INLINE ${attribute}static inline WEFT_UNUSED
 #define EACH(i, count) for (int i = 0; i < (count); i++)
+#define APART INLINE
+#define LIKELY(condition) (condition)
 #define RELOAD(pointer) ((void)0)
 #endif
 
@@ -21,8 +25,17 @@
  * `pick` shuffles from the PATCH bytes at `base`. Where SPLIT_WINDOW is not 0, `gather_split` has
  * a window of that many bytes for each half of the lanes. `within_words` takes a byte index for
  * each byte of a word, or 0x80 for zero. `signed_byte` rounds and saturates, and its low byte is 0
- * for a NaN. */
+ * for a NaN.
+ *
+ * Vector targets also work on each 16 bytes by itself. `join_windows` loads those from a pointer
+ * each, `join_halves` four f16 each, and `repeat_window` all from one. `within_windows` shuffles their
+ * bytes, and `high_bytes` packs two vectors' in place, which `pairs_in_order` then puts right. */
 ${primitives}
+
+/* Makes the compiler keep a vector in a register, where it would load it again for each use. */
+#ifndef HOLD
+#define HOLD(vector) ((void)0)
+#endif
 
 #ifndef SPLIT_WINDOW
 #define SPLIT_WINDOW 0
@@ -43,6 +56,7 @@ DEFINE_LOAD(floats)
 DEFINE_LOAD(ints)
 
 INLINE floats spread(float value) { return value - (floats){0}; }
+INLINE float magnitude(float value) { return value < 0 ? -value : value; }
 INLINE ints spread_int(int32_t value) { return value - (ints){0}; }
 INLINE ints choose(ints mask, ints yes, ints no) { return (mask & yes) | (~mask & no); }
 

@@ -13,7 +13,7 @@ INLINE floats element(weft_cell cell, const words *run, int i) {
   const int byte = i * cell_bytes(cell);
   const words word = run[byte / 4] >> 8 * (byte % 4);
   if (cell == WEFT_CELL_BYTE) return CONVERT((ints)(word & 0xff), floats);
-  return cell == WEFT_CELL_F16 ? from_half(word) : load_floats(&word);
+  return cell == WEFT_CELL_F16 ? from_half(run[byte / 4], i % 2) : load_floats(&word);
 }
 
 /* Bytes `i` and `j` of a run, one in each half of a word. */
@@ -132,14 +132,26 @@ INLINE words filter_bytes(int channels, int taps, fetch how, const weft_read *re
   return ((even >> 8 & 0x00ff00ff) | (odd & 0xff00ff00)) ^ read->flip;
 }
 
-/* Wide runs would not leave a patch's rows in registers. */
-INLINE int patch_bytes(int taps, int pixel) { return WEFT_PATCH_FITS(taps, pixel) ? PATCH(pixel) : 0; }
+/* All sixteen taps of wide pixels would not fit in registers. */
+INLINE void filter_row_by_row(weft_cell cell, int channels, const weft_read *read, const weft_taps *x, const weft_taps *y, int at, floats *out) {
+  floats down[4], row[WEFT_SLOTS];
+  weigh(4, load_floats(y->part + at), down);
+  EACH(c, channels) out[c] = spread(0);
+  WEFT_UNROLL(1)
+  for (int r = 0; r < 4; r++) {
+    weft_read one = *read;
+    one.base += (int64_t)r * read->row;
+    filter_packed(cell, channels, 4, 1, GATHERED, &one, x, NULL, at, row);
+    EACH(c, channels) out[c] = madd(row[c], down[r], out[c]);
+  }
+}
 
 INLINE void sample_as(weft_cell cell, int channels, int taps, int rows, fetch how, const weft_read *read,
                       const weft_taps *x, const weft_taps *y, int from, int to, weft_samples *out) {
   for (int at = from; at < to; at += LANES) {
     floats samples[WEFT_SLOTS];
-    filter_packed(cell, channels, taps, rows, how, read, x, y, at, samples);
+    if (rows == 4 && how == GATHERED && channels * cell_bytes(cell) > 4) filter_row_by_row(cell, channels, read, x, y, at, samples);
+    else filter_packed(cell, channels, taps, rows, how, read, x, y, at, samples);
     EACH(c, channels) SAVE(out[c] + at, samples[c]);
   }
 }
@@ -159,11 +171,15 @@ INLINE void sample_row(weft_cell cell, int channels, int taps, fetch how, const 
 }
 
 /* Blends the value into samples whose positions were clamped, by the weight that fell outside. */
+INLINE floats uncover_vector(floats samples, floats covered, float value) {
+  const floats inside = samples * covered;
+  const ints kept = load_ints(&inside) & MASK(covered != 0);
+  return madd(1.0F - covered, spread(value), load_floats(&kept));
+}
+
 INLINE void uncover(const weft_taps *y, int count, float value, float *samples) {
   for (int at = 0; at < count; at += LANES) {
-    const floats covered = load_floats(y->offsets[0] + at), inside = load_floats(samples + at) * covered;
-    const ints kept = load_ints(&inside) & MASK(covered != 0);
-    const floats sample = madd(1.0F - covered, spread(value), load_floats(&kept));
+    const floats sample = uncover_vector(load_floats(samples + at), load_floats(y->offsets[0] + at), value);
     SAVE(samples + at, sample);
   }
 }
@@ -200,17 +216,6 @@ INLINE void sample_folded(weft_cell cell, int taps, int rows, const weft_read *g
       }
     }
     EACH(c, per_word) if (c < read.channels) SAVE(out[c] + at, sums[c]);
-  }
-}
-
-INLINE void blend(int taps, const float *const *rows, const float *weights, int count, float *out) {
-  const float *from[4];
-  floats down[4];
-  EACH(r, taps) from[r] = rows[r], down[r] = spread(weights[r]);
-  for (int at = 0; at < count; at += LANES) {
-    floats sum = {0};
-    EACH(r, taps) accumulate(taps, r, &sum, load_floats(from[r] + at), down[r]);
-    SAVE(out + at, sum);
   }
 }
 

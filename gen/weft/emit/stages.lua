@@ -8,25 +8,34 @@ local stages = {}
 
 local TAPS = { linear = 2, nearest = 1, cubic = 4 }
 local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
+local TEMPLATES = { "lanes", "positions", "sampling", "storing", "blending", "deep" }
+local VECTOR_TEMPLATES = { "windows", "quads", "octets", "charts", "lines" }
 local TAKES_TAPS = "const weft_read *read, const weft_taps *x, const weft_taps *y, "
 local SAMPLES = TAKES_TAPS .. "int from, int to, weft_samples *out"
 local FUSES = TAKES_TAPS .. "const weft_write *write, int width, int rows"
+local AIMS = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y"
 local PARAMETERS = {
   locate = "const weft_frame *frame, weft_taps *x, weft_taps *y, int at",
-  aim = "const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x, weft_taps *y",
+  aim = AIMS,
+  aim_octets = AIMS,
+  survey = "const weft_frame *frame, int shortest, uint32_t *cuts",
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
-  blend = "const float *const *rows, const float *weights, int count, float *out",
+  blend = "const void *const *rows, const float *weights, int taps, float bias, int count, "
+    .. "uint8_t *dst, int64_t ahead",
+  chart_lines = "weft_lines *lines",
+  resize_lines = "weft_lines *lines, const weft_read *read, const weft_write *write, int64_t top, "
+    .. "int64_t bottom",
   colour = "const weft_source *sources, int count, const float *colours, const float *value, "
     .. "weft_samples *out",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
   fuse = FUSES,
+  fuse_octets = FUSES,
   deep = FUSES,
   quads = FUSES,
   sample_packed = SAMPLES,
   sample_folded = SAMPLES,
   sample_row = SAMPLES,
-  quad_row = SAMPLES,
 }
 
 --- The stores that narrow or interleave words, from the same networks as the moves'.
@@ -74,10 +83,11 @@ function stages.prelude(target)
   local holes =
     { attribute = target.attribute, primitives = target.lanes(), derived = derived_stores(target) }
   local parts = {}
-  for i, name in ipairs({ "lanes", "positions", "sampling", "storing", "deep" }) do
-    parts[i] = text.template("warp/" .. name .. ".h", holes)
+  for _, names in ipairs({ TEMPLATES, target.vector > 0 and VECTOR_TEMPLATES or nil }) do
+    for _, name in ipairs(names) do
+      table.insert(parts, text.template("warp/" .. name .. ".h", holes))
+    end
   end
-  parts[#parts + 1] = target.vector > 0 and text.template("warp/quads.h", holes) or nil
   return table.concat(parts, "\n\n")
 end
 
@@ -90,7 +100,7 @@ end
 local function add_sampling(add, interpolation, cells, counts)
   local taps, group =
     TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
-  for _, stage in ipairs({ "locate", "aim", "fold" }) do
+  for _, stage in ipairs({ "locate", "aim", "fold", "survey" }) do
     add(group .. stage, stage .. "_" .. interpolation, stage, taps)
   end
   for _, cell in ipairs(cells) do
@@ -110,15 +120,17 @@ local function add_sampling(add, interpolation, cells, counts)
         taps,
         "GATHERED"
       )
-      add(
-        field .. "near_row" .. index,
-        prefix .. "_near_row",
-        "sample_row",
-        constant,
-        count,
-        taps,
-        "NEAR"
-      )
+      if cell == "byte" then
+        add(
+          field .. "near_row" .. index,
+          prefix .. "_near_row",
+          "sample_row",
+          constant,
+          count,
+          taps,
+          "NEAR"
+        )
+      end
     end
   end
 end
@@ -183,27 +195,62 @@ end
 ---@param count integer 3 or 4
 local function add_quads(add, interpolation, dtype, count)
   local cell, taps = "WEFT_CELL_" .. dtype:upper(), TAPS[interpolation]
-  local field = ("by_interpolation[WEFT_%s].quads[%s][%d]."):format(
+  local field = ("by_interpolation[WEFT_%s].quads[%s][%d]"):format(
     interpolation:upper(),
     cell,
     count - 3
   )
   local name = ("%s_%sx%d_whole"):format(interpolation, dtype, count)
-  add(field .. "aimed", name, "quads", cell, count, taps, true)
-  add(field .. "folded", name .. "_folded", "quads", cell, count, taps, false)
-  add(field .. "row", name .. "_row", "quad_row", cell, count, taps)
+  add(field .. "[false]", name .. "_folded", "quads", cell, count, taps, false)
+  add(field .. "[true]", name, "quads", cell, count, taps, true)
+end
+
+---@param add AddStage
+---@param interpolation string
+---@param cells string[]
+local function add_lines(add, interpolation, cells)
+  local taps, group =
+    TAPS[interpolation], ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
+  add(group .. "chart", "chart_" .. interpolation, "chart_lines", taps)
+  for _, cell in ipairs(cells) do
+    local constant = "WEFT_CELL_" .. cell:upper()
+    local field = ("%sfilters[%s].resize"):format(group, constant)
+    add(field, ("%s_%s_resize"):format(interpolation, cell), "resize_lines", constant, taps)
+  end
+end
+
+---@param add AddStage
+---@param interpolation string linear or nearest
+local function add_octets(add, interpolation)
+  local group = ("by_interpolation[WEFT_%s]."):format(interpolation:upper())
+  for _, stage in ipairs({ "aim_octets", "fuse_octets" }) do
+    add(group .. stage, stage .. "_" .. interpolation, stage, TAPS[interpolation])
+  end
+end
+
+---@param add AddStage
+---@param dtype string
+local function add_blend(add, dtype)
+  local constant = "WEFT_" .. dtype:upper()
+  add(("blend[%s]"):format(constant), "blend_to_" .. dtype, "blend", constant)
 end
 
 --- Single channels serve any layout and strides, so every problem gets those too.
 ---@param add AddStage
 ---@param warp Warp
----@param has_quads boolean
-local function add_problem(add, warp, has_quads)
+---@param has_vectors boolean
+local function add_problem(add, warp, has_vectors)
   local yuv, src, dst = warp.format ~= "plain", warp.src, warp.dst
   local packed = yuv and 2 or src.layout == "nhwc" and src.channels <= 4 and src.channels or 1
   local out_packed = dst.layout == "nhwc" and dst.channels <= 4 and dst.channels or 1
   add_sampling(add, warp.interpolation, { CELLS[src.dtype] }, { 1, packed > 1 and packed or nil })
   add_stores(add, dst.dtype, { 1, out_packed > 1 and out_packed or nil })
+  if has_vectors and not yuv and packed == out_packed then
+    add_lines(add, warp.interpolation, { CELLS[src.dtype] })
+    if dst.dtype ~= "f32" then
+      add_blend(add, dst.dtype)
+    end
+  end
   if src.layout == "nhwc" and src.channels > 4 then
     add_deep(add, warp.interpolation, src.dtype)
   end
@@ -211,8 +258,12 @@ local function add_problem(add, warp, has_quads)
     add("colour", "to_rgb", "colour")
   elseif src.dtype == dst.dtype and packed == out_packed then
     add_fused(add, warp.interpolation, src.dtype, packed)
-    if has_quads and packed >= 3 and CELLS[src.dtype] ~= "byte" then
+    if has_vectors and packed >= 3 and CELLS[src.dtype] ~= "byte" then
       add_quads(add, warp.interpolation, src.dtype, packed)
+    end
+    local in_bytes = packed == 1 and CELLS[src.dtype] == "byte"
+    if has_vectors and in_bytes and warp.interpolation ~= "cubic" then
+      add_octets(add, warp.interpolation)
     end
   elseif packed == src.channels and dst.channels >= 1 and dst.channels <= 4 then
     local from, to = "WEFT_" .. src.dtype:upper(), "WEFT_" .. dst.dtype:upper()
@@ -239,7 +290,7 @@ function stages.define(target, symbol, warp)
   local functions, fields =
     {}, {
       ".window = WINDOW, .window_lanes = WINDOW_LANES, .split_window = SPLIT_WINDOW,",
-      ".lanes = LANES, .patch_bytes = {PATCH(1), PATCH(2), PATCH(3)},",
+      ".lanes = LANES,",
     }
   ---@type AddStage
   local function add(field, name, stage, ...)
@@ -263,14 +314,20 @@ function stages.define(target, symbol, warp)
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
   add("uncover", "add_rim", "uncover")
-  add("blend", "blend_rows", "blend", 4)
+  add_blend(add, "f32")
   if warp then
     add_problem(add, warp, target.vector > 0)
   else
     for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
       add_sampling(add, interpolation, { "f32", "f16", "byte" }, { 1, 2, 3, 4 })
+      if target.vector > 0 then
+        add_lines(add, interpolation, { "f32", "f16", "byte" })
+      end
     end
     for _, dtype in ipairs(text.sorted_keys(CELLS)) do
+      if target.vector > 0 and dtype ~= "f32" then
+        add_blend(add, dtype)
+      end
       add_stores(add, dtype, { 1, 2, 3, 4 })
       for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
         add_deep(add, interpolation, dtype)
@@ -282,6 +339,9 @@ function stages.define(target, symbol, warp)
         add_fused(add, "linear", dtype, count)
         add_fused(add, "nearest", dtype, count)
       end
+    end
+    for _, interpolation in ipairs(target.vector > 0 and { "linear", "nearest" } or {}) do
+      add_octets(add, interpolation)
     end
     add("colour", "to_rgb", "colour")
   end

@@ -12,6 +12,7 @@ enum {
   WEFT_SPAN = 1024,
   WEFT_GRAIN = 16,
   WEFT_TILE_WIDTH = 128,
+  WEFT_STRETCH = 2 * WEFT_TILE_WIDTH, /* the most columns that share a frame */
   WEFT_TILE_ROWS = WEFT_SPAN / WEFT_TILE_WIDTH,
   WEFT_ROOM = WEFT_SPAN + 3 * WEFT_GRAIN, /* arrays a page apart would share cache sets */
   WEFT_SLOTS = 4,                         /* channels at a time */
@@ -27,9 +28,6 @@ typedef enum weft_cell { WEFT_CELL_F32, WEFT_CELL_F16, WEFT_CELL_BYTE, WEFT_CELL
 /* How far rounding in the stages may move a position, in a tile that is not stretched far. */
 #define WEFT_SLACK 0.01F
 
-/* Whether a pixel's taps are few enough to pick from a patch of the source. */
-#define WEFT_PATCH_FITS(taps, pixel) ((taps) * (taps) * (pixel) <= 64)
-
 /* A tile's positions, as small offsets from a whole pixel. At column i and row j, each axis is at
  * origin + (terms[0] + terms[1] i + terms[2] j) / (w[0] i + w[1] j + w[2]). A tile has up to 8
  * rows. */
@@ -39,9 +37,11 @@ typedef struct weft_frame {
   int width, rows;
 
   /* For aiming. */
-  bool clamps;
+  bool clamps; /* whether positions must be brought inside, as `border` says */
+  weft_border border;
   float low[2], high[2]; /* the image's first and last pixels, as offsets */
-  int patch_rows;        /* the rows that a vector's first taps may lie on, or 0 to gather */
+  float slopes[2];       /* the most that each axis moves from one column to the next */
+  int64_t room; /* readable bytes after the last row and column of any first tap, for patches */
 } weft_frame;
 
 /* Positions on one axis. */
@@ -50,8 +50,10 @@ typedef struct weft_taps {
   float part[WEFT_ROOM];
   int32_t outside[WEFT_ROOM];                 /* bit k: tap k takes the value */
   int32_t offsets[WEFT_MOST_TAPS][WEFT_ROOM]; /* in bytes, after folding */
-  int patch_rows;
-  bool split; /* whether a near row needs two windows */
+  int patch_rows; /* the rows that a patch's first taps may lie on, or 0 to gather */
+  bool octets;    /* whether those stages took the tile */
+  bool covers;    /* whether the other axis has the share of each pixel's weight that was inside */
+  bool split;     /* whether a near row needs two windows */
 } weft_taps;
 
 typedef float weft_samples[WEFT_ROOM];
@@ -76,16 +78,20 @@ typedef struct weft_write {
   const float *scale, *bias;
   weft_samples *below; /* if not NULL, a second row of samples to blend in, */
   float share;         /* with this weight */
-  float value;         /* for a deep stage: the constant, as a sample */
+  const float *value;  /* the constant as samples, for a stage that also reads */
 } weft_write;
 
 /* Sets `whole` and `part` from index `at`, ready to fold. */
 typedef void weft_locate_fn(const weft_frame *frame, weft_taps *x, weft_taps *y, int at);
 
 /* Readies a tile for the packed stages, given the source's strides. Its taps are all inside, or
- * else the frame clamps, and then the share of each pixel's weight that was inside is kept too. */
+ * else the frame clamps. */
 typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x,
                          weft_taps *y);
+
+/* Sets bit i of `cuts` if a frame is best cut before grain i, to set apart columns that are all
+ * outside, or `shortest` or more grains that are all inside. */
+typedef void weft_survey_fn(const weft_frame *frame, int shortest, uint32_t *cuts);
 
 /* Makes a constant border of samples from a frame that clamps. */
 typedef void weft_uncover_fn(const weft_taps *y, int count, float value, float *samples);
@@ -98,8 +104,61 @@ typedef void weft_fold_fn(weft_taps *taps, int count, weft_border border, int32_
 typedef void weft_sample_fn(const weft_read *read, const weft_taps *x, const weft_taps *y, int from,
                             int to, weft_samples *out);
 
-/* Sums four rows by weight. */
-typedef void weft_blend_fn(const float *const *rows, const float *weights, int count, float *out);
+/* Stores `count` elements, each `bias` plus a weighted sum of 1, 2 or 4 rows of floats. The
+ * next call will write `ahead` bytes on. */
+typedef void weft_blend_fn(const void *const *rows, const float *weights, int taps, float bias,
+                           int count, uint8_t *dst, int64_t ahead);
+
+enum {
+  WEFT_LINE = 1024,        /* the most words in a strip's filtered row */
+  WEFT_LINE_WINDOWS = 4,   /* the most that 16 bytes of it come from */
+  WEFT_LINE_STEP = 8,      /* the most source pixels from one output pixel to the next */
+  WEFT_LINE_CHANNELS = 12, /* the most in a pixel */
+  WEFT_LINE_RIM = 5,       /* the most pixels that taps may lie beyond the image */
+  WEFT_LINE_ROOM = WEFT_LINE + 3 * WEFT_GRAIN,
+  WEFT_LINE_START = 64 /* of a staged line, which has the constant just before it */
+};
+
+#define WEFT_NO_ROW INT64_MIN
+
+/* A strip of a resize whose rows are plain lines of elements, in the source and the output. */
+typedef struct weft_lines {
+  const double *matrix;
+  const weft_rect *window;
+  int32_t extent[2]; /* the source's width and height */
+  weft_border border;
+  int channels;
+  const int32_t *order; /* if not NULL, the source's channel for each of up to four */
+  weft_cell cell;
+  bool same_type;
+  bool as_it_is; /* whether the store would change no sample */
+  weft_blend_fn *blend;
+  int64_t column; /* the strip's first */
+  int count;      /* of its elements */
+  bool fits;      /* false if taps lie too far apart, or fold to a distant pixel */
+
+  /* The rest is the stages' own. */
+  double origin[2], step[2];
+  int32_t first, end; /* the source's pixels under the strip, not folded */
+  int32_t anchor;     /* the one that `starts` count from */
+  int windows;        /* for each 16 bytes, or 0 if those are a pixel as it lies */
+  int rim_count;
+  struct {
+    int32_t to, from;
+  } rim[2 * WEFT_LINE_RIM * WEFT_LINE_CHANNELS];
+  int32_t starts[WEFT_LINE_WINDOWS][WEFT_LINE_ROOM / 4];
+  _Alignas(64) uint32_t index[WEFT_LINE_WINDOWS][WEFT_LINE_ROOM];
+  float weights[WEFT_MOST_TAPS][WEFT_LINE_ROOM];
+  float rows[WEFT_MOST_TAPS][WEFT_LINE_ROOM];
+  uint8_t line[WEFT_LINE_START + 4 * WEFT_LINE_STEP * WEFT_LINE_ROOM];
+} weft_lines;
+
+/* Makes a strip's tables, and sets `fits`. */
+typedef void weft_chart_fn(weft_lines *lines);
+
+/* Writes a charted strip's rows `top` up to `bottom`, for one plane or one set of whole pixels. */
+typedef void weft_resize_fn(weft_lines *lines, const weft_read *read, const weft_write *write,
+                            int64_t top, int64_t bottom);
 
 /* Where one channel's samples are: `row`, or a blend of it with `share` of `below`. */
 typedef struct weft_source {
@@ -124,34 +183,35 @@ typedef void weft_fused_fn(const weft_read *read, const weft_taps *x, const weft
 typedef struct weft_filter_stages {
   weft_sample_fn *packed[WEFT_SLOTS], *folded;
   weft_sample_fn *packed_row[WEFT_SLOTS], *near_row[WEFT_SLOTS], *folded_row;
+  weft_resize_fn *resize;
 } weft_filter_stages;
-
-/* These take whole pixels of three or four floats, all scaled alike, to the same type. The row
- * stage leaves them side by side too. */
-typedef struct weft_quad_stages {
-  weft_fused_fn *aimed, *folded;
-  weft_sample_fn *row;
-} weft_quad_stages;
 
 /* A stock table is full. Others hold what their one problem needs. */
 struct weft_warp_stages {
   /* A near row reads `window` bytes for each `window_lanes` pixels, and shuffles. Some
    * targets can split those pixels between two windows, which must hold all of their taps. */
   int window, window_lanes, split_window;
-  int lanes, patch_bytes[3]; /* for pixels of 1, 2 and more bytes */
+  int lanes;
   struct weft_interpolation_stages {
     weft_locate_fn *locate;
     weft_aim_fn *aim;
     weft_fold_fn *fold;
+    weft_survey_fn *survey;
+    weft_chart_fn *chart;
+
+    /* For inside tiles of planes of bytes that the store would not change. Aiming may decline. */
+    weft_aim_fn *aim_octets;
+    weft_fused_fn *fuse_octets;
 
     weft_filter_stages filters[WEFT_CELLS];
     weft_fused_fn *fused[WEFT_U8 + 1][WEFT_SLOTS]; /* to pixels of the same type and channels */
     /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike.
      */
     weft_fused_fn *deep[WEFT_U8 + 1];
-    weft_quad_stages quads[WEFT_CELL_BYTE][2]; /* by channels less three */
+    /* The same for three or four floats, by channels less three, then by whether it was aimed. */
+    weft_fused_fn *quads[WEFT_CELL_BYTE][2][2];
   } by_interpolation[3];
-  weft_blend_fn *blend;
+  weft_blend_fn *blend[WEFT_U8 + 1];
   weft_colour_fn *colour;
   weft_uncover_fn *uncover;
   weft_store_fn *store[WEFT_U8 + 1][WEFT_SLOTS];
@@ -162,5 +222,9 @@ struct weft_warp_stages {
  * filter's weight on that side, and `both` its product with the other side's. */
 #define WEFT_CUBIC_NEAR(both, share) ((both) * (1.25F * (share)-0.25F) + (share))
 #define WEFT_CUBIC_FAR(both, share) (-0.75F * (both) * (share))
+
+static inline bool weft_repeats(weft_border border) {
+  return border >= WEFT_REFLECT && border <= WEFT_WRAP;
+}
 
 #endif
