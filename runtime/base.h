@@ -43,8 +43,9 @@ static inline int64_t weft_abs(int64_t a) {
 
 /* Whether a * b stays within WEFT_LIMIT. */
 static inline bool weft_fits(int64_t a, int64_t b) {
-  const double product = (double)a * (double)b;
-  return product <= (double)WEFT_LIMIT && product >= -(double)WEFT_LIMIT;
+  const double product = (double)a * (double)b; /* near enough to rule out overflow */
+  return product <= 2.0 * WEFT_LIMIT && product >= -2.0 * WEFT_LIMIT && a * b <= WEFT_LIMIT &&
+         a * b >= -WEFT_LIMIT;
 }
 
 /* A checked tensor with its strides spelt out. */

@@ -24,7 +24,7 @@ static weft_layer *add_layer(weft_job *job, const float *matrix, const uint8_t *
                         .last_channel = run < batch->channels * job->cell_bytes
                                             ? weft_max((batch->channels - 1) * batch->channel, 0)
                                             : 0,
-                        .packed = batch->pixel == run};
+                        .packed = batch->pixel == run && !job->deep}; /* its pixels may overlap */
   for (int i = 0; i < 9; i++) layer->matrix[i] = matrix[i];
   if (range.high - range.low < 4) {
     uint8_t *copy = memset(job->tiny[job->layer_count], 0, sizeof job->tiny[0]);

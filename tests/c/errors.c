@@ -55,6 +55,7 @@ Test(errors, blocks) {
 Test(errors, sources) {
   expect_refused(transpose, TENSOR(U8, 2, -3), NULL, "source axis 1 has a negative extent, -3");
   expect_refused(transpose, TENSOR(U8, 1LL << 32, 1LL << 32), NULL, "overflows");
+  expect_refused(transpose, TENSOR(U8, 1, (1LL << 56) + 1), NULL, "overflows");
   expect_refused(transpose, VIEW(U8, L(2, 3), L(1)), NULL, "2 axes but 1 strides");
   expect_refused(transpose, VIEW(U8, L(2, 3), L(INT64_MIN, 1)), NULL, "strides overflow");
   expect_refused(transpose, (weft_tensor){.shape.count = 17}, NULL, "the limit is 16");

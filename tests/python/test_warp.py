@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import weft
 from harness import assert_same_bits, noise
+from numpy.lib.stride_tricks import as_strided
 
 EYE = np.eye(3, dtype="f4")
 TURN = np.array([[0.9, -0.3, 4], [0.3, 0.9, -2], [0.001, 0, 1]], "f4")
@@ -219,3 +220,24 @@ def test_calls_leak_nothing():
     later_counts, later_blocks = footprint(200)
     assert later_counts == counts
     assert later_blocks - blocks < 100
+
+
+def test_a_view_whose_elements_overlap_warps_as_its_copy_does():
+    rng = np.random.default_rng(0)
+    memory = rng.integers(0, 100, 4096)
+    for _ in range(1500):
+        cells = memory.astype(rng.choice(["u1", "i1", "f2", "f4"]))
+        depth = rng.choice([1, 2, 3, 4, 5, 8, 17])
+        steps = rng.choice([0, 1, 1, 1, 2, 3, depth, 24 * depth], 3) * rng.choice([1, 1, 1, -1], 3)
+        steps[1:] = np.clip(steps[1:], -depth, depth)
+        steps[0] = np.clip(steps[0], -72, 72)
+        view = as_strided(cells[2048:], (20, 24, depth), steps * cells.itemsize)
+        turn = rng.choice([0, 0.1])
+        matrix = [[rng.choice([0.5, 1, 1.25]), turn, 0.25], [-turn, 0.75, 1], [0, 0, 1]]
+        options = {
+            "border": rng.choice(["constant", "edge", "wrap"]).item(),
+            "interpolation": rng.choice(["linear", "cubic"]).item(),
+            "out_layout": rng.choice(["nhwc", "nchw"]).item(),
+        }
+        ours, dense = (weft.warp(x, matrix, (18, 32), **options) for x in (view, view.copy()))
+        assert np.abs(ours.astype("f4") - dense).max() <= 1, (view.strides, depth, options)
