@@ -153,8 +153,9 @@ static void choose_blocks(weft_fit *fit, const runs *both) {
   const int64_t width = fit->move->width, dst_run = both->dst.length * width;
   weft_tile_args *args = &fit->args;
   args->stream = direct || drained;
-  /* Narrow elements take long enough to transpose that prefetching along their rows keeps up. */
-  const bool along = drained && width < 4 && both->src.length * width >= WEFT_DRAIN_PITCH;
+  /* Prefetching along long rows keeps up, unless a few wide elements of each are soon transposed. */
+  const bool along = drained && both->src.length * width >= WEFT_DRAIN_PITCH &&
+                     (width < 4 || dst_run >= WEFT_DRAIN_PITCH);
   args->ahead = args->stream ? weft_knob(knobs->ahead, along ? 2 * LINE : 1) : 0;
   if (drained) fit->order = 2;
   const bool aligns_dst =
