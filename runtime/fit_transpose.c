@@ -153,7 +153,8 @@ static void choose_blocks(weft_fit *fit, const runs *both) {
   const int64_t width = fit->move->width, dst_run = both->dst.length * width;
   weft_tile_args *args = &fit->args;
   args->stream = direct || drained;
-  /* Prefetching along long rows keeps up, unless a few wide elements of each are soon transposed. */
+  /* Prefetching along long rows keeps up, unless a few wide elements of each are soon transposed.
+   */
   const bool along = drained && both->src.length * width >= WEFT_DRAIN_PITCH &&
                      (width < 4 || dst_run >= WEFT_DRAIN_PITCH);
   args->ahead = args->stream ? weft_knob(knobs->ahead, along ? 2 * LINE : 1) : 0;
