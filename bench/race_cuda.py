@@ -98,7 +98,10 @@ def least_times(routes: dict[str, Route]) -> dict[str, float]:
 def race(library: ctypes.CDLL, case: Case, out: Tensor) -> tuple[float, float]:
     """Prints a row, and returns its lead and its copies."""
     x, source = noise(case), torch.empty_like(out)
-    ours = {"weft": launcher(library, case, x, out), "copy": lambda: out.copy_(source)}
+    ours: dict[str, Route] = {
+        "weft": launcher(library, case, x, out),
+        "copy": lambda: out.copy_(source),
+    }
     ours["weft"]()
     peers = peers_of(case, x, out)
     us = least_times(ours | peers)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -63,8 +64,8 @@ def warp_routes(case: Case, x: Tensor) -> Routes:
     centres = border == "reflect"
     rest = grid_of(case, image, centres), mode, GRID_BORDERS.get(border, "reflection"), centres
     for order, pixels in (("", image.contiguous()), (" nhwc", image)):
-        yield "grid_sample" + order, lambda pixels=pixels: functional.grid_sample(pixels, *rest)
+        yield "grid_sample" + order, partial(functional.grid_sample, pixels, *rest)
         yield (
             "interpolate" + order,
-            lambda pixels=pixels: functional.interpolate(pixels, case.args["size"], mode=mode),
+            partial(functional.interpolate, pixels, case.args["size"], mode=mode),
         )

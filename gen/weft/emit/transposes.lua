@@ -164,7 +164,7 @@ function transposes.body(b, key, args)
   elseif key.kind == "drained" then
     holes.when, holes.offset, holes.below = "ahead > 1", along, from.block:gsub("top", "below")
     holes.fetched = from.table and "src_rows[below.phase + fetched]" or from.offset("fetched")
-    holes.stage = { text.template("tile/next_block.c", holes), holes.stage }
+    holes.stage = text.template("tile/next_block.c", holes) .. "\n" .. holes.stage
     table.insert(lookups, text.template("tile/prefetch.c", holes))
     table.insert(lookups, text.template("tile/prefetch_block.c", holes))
   end
