@@ -20,7 +20,7 @@ from products import (
 INCLUDE = ROOT / "runtime/include"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", f"-I{INCLUDE}"]
 # Only generated C includes these.
-FOR_KERNELS = {"kernel.h", "cpu.h", "stages.h"}
+FOR_KERNELS = {"kernel.h", "cpu.h", "stages.h", "stream.h"}
 
 FOLLOWER = f"""{SUBDIRECTORY}
 weft_add_kernels(my-kernels INPUT "the kernels.lua" NO_STOCK ISA portable)
