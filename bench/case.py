@@ -143,6 +143,24 @@ def as_permute(
     )
 
 
+def merged(view: list[int], perm: list[int]) -> tuple[list[int], list[int]]:
+    """The same permute with the fewest axes."""
+    kept = [k for k in range(len(view)) if view[k] > 1] or [0]
+    groups: list[list[int]] = []
+    for axis in (kept.index(k) for k in perm if k in kept):
+        if groups and groups[-1][-1] + 1 == axis:
+            groups[-1].append(axis)
+        else:
+            groups.append([axis])
+    order = sorted(groups)
+    return [math.prod(view[kept[k]] for k in g) for g in order], [order.index(g) for g in groups]
+
+
+def padded_axes(before: list[int], after: list[int]) -> list[int]:
+    """Or the last, if none is."""
+    return [k for k, n in enumerate(before) if n or after[k]] or [len(before) - 1]
+
+
 def as_tile(shape: list[int], repeats: list[int]) -> tuple[list[int], list[int]]:
     """Views of a tile's source and output, such that the first broadcasts to the second."""
     spread = [n for pair in zip(repeats, shape, strict=True) for n in pair]

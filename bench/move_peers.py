@@ -11,7 +11,7 @@ import onnx
 import onnxruntime
 import torch
 import torch_peers
-from case import Array, Case, Route, Routes, as_permute, as_tile, reference
+from case import Array, Case, Route, Routes, as_permute, as_tile, merged, padded_axes, reference
 from onnx import helper, numpy_helper
 
 cv2.setNumThreads(1)
@@ -26,19 +26,6 @@ CV_BORDERS = {
     "wrap": cv2.BORDER_WRAP,
     "transparent": cv2.BORDER_TRANSPARENT,
 }
-
-
-def merged(view: list[int], perm: list[int]) -> tuple[list[int], list[int]]:
-    """The same permute with the fewest axes."""
-    kept = [k for k in range(len(view)) if view[k] > 1] or [0]
-    groups: list[list[int]] = []
-    for axis in (kept.index(k) for k in perm if k in kept):
-        if groups and groups[-1][-1] + 1 == axis:
-            groups[-1].append(axis)
-        else:
-            groups.append([axis])
-    order = sorted(groups)
-    return [math.prod(view[kept[k]] for k in g) for g in order], [order.index(g) for g in groups]
 
 
 def is_dense(x: Array) -> bool:
@@ -95,7 +82,7 @@ def pad_routes(case: Case, x: Array, out: Array) -> Routes:
     yield "numpy", lambda: reference("pad", x, case.args)
     if min(x.strides) < 0:
         return
-    axes = [k for k in range(x.ndim) if before[k] or after[k]] or [x.ndim - 1]
+    axes = padded_axes(before, after)
     k = axes[0]
     if math.prod(x.shape[:k]) == 1 and axes[-1] <= k + 1 < x.ndim:
         a, b = x.reshape(*x.shape[k : k + 2], -1), out.reshape(*out.shape[k : k + 2], -1)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from case import Case, Routes, as_permute, as_tile
+from case import Case, Routes, as_permute, as_tile, merged, padded_axes
 from torch.nn import functional
 
 Tensor = Any
@@ -21,7 +21,7 @@ def copy(source: Tensor, target: Tensor) -> Routes:
 
 def pad(case: Case, x: Tensor) -> Routes:
     before, after, mode = case.args["before"], case.args["after"], case.args.get("mode", "constant")
-    axes = [k for k in range(x.ndim) if before[k] or after[k]] or [x.ndim - 1]
+    axes = padded_axes(before, after)
     amounts = [n for k in range(x.ndim - 1, axes[0] - 1, -1) for n in (before[k], after[k])]
     batch, value = x.reshape(1, -1, *x.shape[axes[0] :]), case.args.get("value") or None
     yield "torch", lambda: functional.pad(batch, amounts, PAD_MODES.get(mode, mode), value)
@@ -36,6 +36,8 @@ def move_routes(case: Case, x: Tensor, out: Tensor) -> Routes:
         yield from copy(x.reshape(view), out.reshape(spread))
     else:
         view, perm, _ = as_permute(case.op, x.shape, case.args)
+        if x.is_contiguous():
+            view, perm = merged(view, perm)
         yield from copy(x.reshape(view).permute(perm), out.reshape([view[k] for k in perm]))
     if case.args.get("mode") == "crd" and case.args.get("layout", "nchw") == "nchw":
         shuffle = torch.pixel_shuffle if case.op == "depth_to_space" else torch.pixel_unshuffle

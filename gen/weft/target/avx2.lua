@@ -105,7 +105,7 @@ end
 
 function avx2.stream_lanes(b, address, value)
   avx2.stream(b, address, b:op(16, "_mm256_castsi256_si128(%s)", value))
-  avx2.stream(b, address .. " + 16", b:op(16, "_mm256_extracti128_si256(%s, 1)", value))
+  avx2.stream(b, address .. " + 16", avx2.high_lane(b, value))
 end
 
 function avx2.splat(b, size, scalar)
