@@ -43,7 +43,7 @@ bool bind_arguments(const char *const *names, int required, int positional, PyOb
 
 bool read_integer(PyObject *object, const char *name, int64_t *value) {
   if (!object) return true;
-  if (!PyIndex_Check(object))
+  if (!PyLong_Check(object) && !PyIndex_Check(object))
     return PyErr_Format(PyExc_TypeError, "%s must be whole, not %R", name, object);
   int overflow;
   *value = PyLong_AsLongLongAndOverflow(object, &overflow);
@@ -51,21 +51,33 @@ bool read_integer(PyObject *object, const char *name, int64_t *value) {
   return *value != -1 || !PyErr_Occurred();
 }
 
-bool read_list(PyObject *object, const char *name, weft_list *list) {
+bool read_ends(PyObject *object, const char *name, const weft_list *steps, int64_t open,
+               weft_list *list) {
   if (!object) return true;
   if (!PySequence_Check(object))
     return PyErr_Format(PyExc_TypeError, "%s must be a sequence of integers, not %R", name, object);
-  PyObject *items = PySequence_Tuple(object);
-  if (!items) return false;
-  bool ok = PyTuple_GET_SIZE(items) <= WEFT_MAX_RANK;
-  if (!ok)
-    PyErr_Format(PyExc_ValueError, "%s has %zd numbers, and the limit is 16", name,
-                 PyTuple_GET_SIZE(items));
-  for (list->count = 0; ok && list->count < PyTuple_GET_SIZE(items); list->count++) {
-    ok = read_integer(PyTuple_GET_ITEM(items, list->count), name, &list->at[list->count]);
+  PyObject *items = PySequence_Fast(object, name);
+  bool ok = items;
+  /* An item's __index__ could change a list, so its size is read afresh and the item is held. */
+  for (list->count = 0; ok && list->count < PySequence_Fast_GET_SIZE(items); list->count++) {
+    const int k = list->count;
+    PyObject *item = Py_NewRef(PySequence_Fast_GET_ITEM(items, k));
+    if (PySequence_Fast_GET_SIZE(items) > WEFT_MAX_RANK) {
+      ok = PyErr_Format(PyExc_ValueError, "%s has %zd numbers, and the limit is 16", name,
+                        PySequence_Fast_GET_SIZE(items));
+    } else if (steps && item == Py_None) {
+      list->at[k] = k < steps->count && steps->at[k] < 0 ? ~open : open;
+    } else {
+      ok = read_integer(item, name, &list->at[k]);
+    }
+    Py_DECREF(item);
   }
-  Py_DECREF(items);
+  Py_XDECREF(items);
   return ok;
+}
+
+bool read_list(PyObject *object, const char *name, weft_list *list) {
+  return read_ends(object, name, NULL, 0, list);
 }
 
 bool read_word(PyObject *object, const char *name, const char *const *words, int *index) {

@@ -30,6 +30,9 @@ bool bind_arguments(const char *const *names, int required, int positional, PyOb
 /* Each of these leaves its result alone if `object` is NULL. */
 bool read_integer(PyObject *object, const char *name, int64_t *value);
 bool read_list(PyObject *object, const char *name, weft_list *list);
+/* The same where, given `steps`, None is the end that a forward step takes as `open`. */
+bool read_ends(PyObject *object, const char *name, const weft_list *steps, int64_t open,
+               weft_list *list);
 bool read_word(PyObject *object, const char *name, const char *const *words, int *index);
 
 extern const char *const border_words[], *const layout_words[];

@@ -219,21 +219,6 @@ static PyObject *pad(FAST_CALL) {
   return apply(&op, values[0], border == WEFT_CONSTANT && with.value ? &with : NULL, values + 5);
 }
 
-/* As `read_list`, where None is the end that a forward step takes as `open`. */
-static bool read_ends(PyObject *object, const char *name, const weft_list *steps, int64_t open,
-                      weft_list *list) {
-  if (!PySequence_Check(object)) return read_list(object, name, list); /* for its error */
-  PyObject *items = PySequence_List(object);
-  for (Py_ssize_t k = 0; items && k < PyList_GET_SIZE(items); k++) {
-    if (PyList_GET_ITEM(items, k) != Py_None) continue;
-    PyObject *end = PyLong_FromLongLong(k < steps->count && steps->at[k] < 0 ? ~open : open);
-    if (!end || PyList_SetItem(items, k, end) < 0) Py_CLEAR(items);
-  }
-  const bool ok = items && read_list(items, name, list);
-  Py_XDECREF(items);
-  return ok;
-}
-
 static PyObject *slice(FAST_CALL) {
   static const char *const names[] = {"slice", "x", "start", "stop", "step", OPTIONS};
   PyObject *values[4 + OPTION_COUNT] = {0};
