@@ -345,7 +345,7 @@ WEFT_AVX2 static void wk_camera_keys_avx2_strided16x8_w2_v32_1(WEFT_TILE_PARAMS)
   }
 }
 static const weft_tile_args wk_camera_keys_avx2_strided16x8_w2_v32_1_args =
-    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, 0, NULL, NULL, NULL, NULL};
+    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, WEFT_ANY, NULL, NULL, NULL, NULL};
 
 static const weft_tile wk_camera_keys_avx2_tiles[] = {
     {WEFT_KEY(4, 32, 2, 19, 0), wk_camera_keys_avx2_interleave19_w2_v32_2, "interleave19_w2_v32", &wk_camera_keys_avx2_interleave19_w2_v32_2_args},

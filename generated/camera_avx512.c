@@ -494,7 +494,7 @@ WEFT_AVX512 static void wk_camera_keys_avx512_strided16x32_w2_v64_2(WEFT_TILE_PA
   }
 }
 static const weft_tile_args wk_camera_keys_avx512_strided16x32_w2_v64_2_args =
-    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, 0, NULL, NULL, NULL, NULL};
+    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, WEFT_ANY, NULL, NULL, NULL, NULL};
 
 WEFT_AVX512 static void wk_camera_keys_avx512_strided32x16_w2_v64_1(WEFT_TILE_PARAMS) {
   const int64_t outer = outer_count, outer_src = 1536, outer_period = 1;
@@ -652,7 +652,7 @@ WEFT_AVX512 static void wk_camera_keys_avx512_strided32x16_w2_v64_1(WEFT_TILE_PA
   }
 }
 static const weft_tile_args wk_camera_keys_avx512_strided32x16_w2_v64_1_args =
-    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, 0, NULL, NULL, NULL, NULL};
+    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, WEFT_ANY, NULL, NULL, NULL, NULL};
 
 static const weft_tile wk_camera_keys_avx512_tiles[] = {
     {WEFT_KEY(4, 64, 2, 19, 0), wk_camera_keys_avx512_interleave19_w2_v64_3, "interleave19_w2_v64", &wk_camera_keys_avx512_interleave19_w2_v64_3_args},

@@ -304,7 +304,7 @@ static void wk_camera_keys_neon_strided8x8_w2_v16_1(WEFT_TILE_PARAMS) {
   }
 }
 static const weft_tile_args wk_camera_keys_neon_strided8x8_w2_v16_1_args =
-    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, 0, NULL, NULL, NULL, NULL};
+    {2, {WEFT_ANY, 1536, 2, 1}, {WEFT_ANY, 2, WEFT_ANY, 1}, 128, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, WEFT_ANY, NULL, NULL, NULL, NULL};
 
 static const weft_tile wk_camera_keys_neon_tiles[] = {
     {WEFT_KEY(4, 16, 2, 19, 0), wk_camera_keys_neon_interleave19_w2_v16_2, "interleave19_w2_v16", &wk_camera_keys_neon_interleave19_w2_v16_2_args},

@@ -48,7 +48,7 @@ static void wk_camera_keys_portable_copy2_1(WEFT_TILE_PARAMS) {
   }
 }
 static const weft_tile_args wk_camera_keys_portable_copy2_1_args =
-    {2, {768, 2, WEFT_ANY, 1}, {WEFT_ANY, 1536, 2, 1}, 0, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, 0, NULL, NULL, NULL, NULL};
+    {2, {768, 2, WEFT_ANY, 1}, {WEFT_ANY, 1536, 2, 1}, 0, WEFT_ANY, WEFT_ANY, WEFT_ANY, WEFT_ANY, 0, WEFT_ANY, NULL, NULL, NULL, NULL};
 
 static const weft_tile wk_camera_keys_portable_tiles[] = {
     {WEFT_KEY(0, 0, 2, 1, 0), wk_camera_keys_portable_copy2_1, "copy2", &wk_camera_keys_portable_copy2_1_args},

@@ -3,9 +3,9 @@
 
 enum {
   FEW_WINDOWS = 4,
-  STREAM_BYTES = 20 << 20, /* of source and output together, which overflow most caches */
-  LONG_STREAM = 1 << 10,   /* a row so long has few lines that it shares with another */
-  MEMCPY_BYTES = 16 << 10  /* from here libc's copy repays the call */
+
+  LONG_STREAM = 1 << 10,  /* a row so long has few lines that it shares with another */
+  MEMCPY_BYTES = 16 << 10 /* from here libc's copy repays the call */
 };
 
 static bool agrees(int64_t fixed, int64_t actual) {
@@ -17,12 +17,13 @@ static bool loop_agrees(const weft_loop *fixed, const weft_loop *actual) {
          agrees(fixed->dst, actual->dst) && agrees(fixed->period, actual->period);
 }
 
+/* `next` only aims a prefetch, so it need not agree. */
 static bool compiled_for(const weft_tile_args *fixed, const weft_tile_args *args) {
   return agrees(fixed->width, args->width) && loop_agrees(&fixed->outer, &args->outer) &&
          loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) &&
          agrees(fixed->depth, args->depth) && agrees(fixed->align, args->align) &&
          agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
-         agrees(fixed->block, args->block) && agrees(fixed->next, args->next);
+         agrees(fixed->block, args->block);
 }
 
 static const weft_tile *find_in(const weft_tile_set *set, uint64_t key,
@@ -58,10 +59,6 @@ bool weft_take_tile(weft_fit *fit, uint64_t key) {
   return true;
 }
 
-bool weft_streams(const weft_fit *fit) {
-  return fit->vector && weft_knob(fit->toolbox->knobs.stream, fit->touched >= STREAM_BYTES);
-}
-
 static int64_t piece_within(int64_t width, int64_t most) {
   while (most > width) most /= 2;
   return most;
@@ -71,7 +68,9 @@ static weft_status fit_repeat(weft_fit *fit, int64_t least_bytes) {
   const int last = fit->move->rank - 1;
   const weft_axis *axis = &fit->move->axes[last];
   const int64_t width = fit->move->width, run = axis->extent * width;
-  if (axis->src || axis->dst != width || width > 16 || run < least_bytes) return WEFT_NO_KERNEL;
+  if (axis->src || axis->dst != width || width > 16 || run < least_bytes ||
+      (width > 8 && axis->extent <= 4))
+    return WEFT_NO_KERNEL;
   const int64_t vector = piece_within(run, fit->vector), piece = piece_within(width, 8);
   const weft_cover cover = piece == width ? WEFT_COVER_ONE : WEFT_COVER_TWO;
   if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_REPEAT, vector, piece, cover, 0)))
@@ -132,11 +131,12 @@ static weft_status fit_copy(weft_fit *fit) {
   const int64_t width = move->width * (whole ? row->extent : 1);
   const bool copies = move->kind != WEFT_FILL;
   const weft_tile_kind kind = copies ? WEFT_TILE_COPY : WEFT_TILE_FILL;
-  const bool stream = copies && weft_streams(fit) && row && !whole && width >= 64 &&
+  const bool stream = copies && weft_streams(fit, WEFT_UNCACHED) && row && !whole && width >= 64 &&
                       width % 16 == 0 && strides_align(move, 16);
   const bool calls = copies && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
   const bool taken =
-      (weft_streams_any_tile(fit) && width >= LONG_STREAM && take_bytes(fit, kind, 32, width)) ||
+      (weft_streams_any_tile(fit, WEFT_UNCACHED) && width >= LONG_STREAM &&
+       take_bytes(fit, kind, 32, width)) ||
       (calls ? take_bytes(fit, kind, 0, width) : take_pieces(fit, kind, width, stream));
   if (taken && whole) fit->used = weft_bit(move->rank - 1);
   return taken ? WEFT_OK : WEFT_NO_KERNEL;
@@ -147,11 +147,20 @@ static weft_status fit_short_runs(weft_fit *fit) {
   weft_fit transposed = *fit;
   WEFT_TRY(weft_fit_shuffle(fit, 16, 8));
   if ((uint8_t)(fit->key >> 8) <= FEW_WINDOWS) return WEFT_OK;
-  const weft_status status = weft_fit_transpose(&transposed, 8);
+  weft_status status = weft_fit_transpose(&transposed, 8);
+  if (status == WEFT_NO_KERNEL) status = weft_fit_picked(&transposed, 2 * fit->move->width);
   if (status == WEFT_NO_KERNEL) return WEFT_OK;
   free(fit->table);
   *fit = transposed;
   return status;
+}
+
+/* Whether the source may run along another axis than the destination does. */
+static bool crosses(const weft_move *move) {
+  for (int k = 0; k < move->rank - 1; k++) {
+    if (weft_abs(move->axes[k].src) == move->width) return move->width <= 16;
+  }
+  return false;
 }
 
 weft_status weft_fit_tile(weft_fit *fit) {
@@ -162,14 +171,16 @@ weft_status weft_fit_tile(weft_fit *fit) {
     /* Full registers first, then narrower ones. Only portable C has none, and zips single elements.
      */
     const int64_t full = fit->vector;
+    const bool zips = crosses(move), transposes = zips && full;
     if (full) status = fit_repeat(fit, 64);
-    if (status == WEFT_NO_KERNEL) status = weft_fit_zip(fit, full);
-    if (status == WEFT_NO_KERNEL && full) status = weft_fit_transpose(fit, full);
+    if (status == WEFT_NO_KERNEL && zips) status = weft_fit_zip(fit, full);
+    if (status == WEFT_NO_KERNEL && transposes) status = weft_fit_transpose(fit, full);
     if (status == WEFT_NO_KERNEL && full == 64) status = weft_fit_shuffle(fit, 64, 2);
-    if (status == WEFT_NO_KERNEL && full) status = weft_fit_zip(fit, 16);
+    if (status == WEFT_NO_KERNEL && transposes) status = weft_fit_zip(fit, 16);
     if (status == WEFT_NO_KERNEL && full) status = fit_short_runs(fit);
-    if (status == WEFT_NO_KERNEL && full) status = weft_fit_transpose(fit, 4);
+    if (status == WEFT_NO_KERNEL && transposes) status = weft_fit_transpose(fit, 4);
     if (status == WEFT_NO_KERNEL && full) status = fit_repeat(fit, 16);
+    if (status == WEFT_NO_KERNEL && full) status = weft_fit_picked(fit, 48);
   }
   return status == WEFT_NO_KERNEL ? fit_copy(fit) : status;
 }

@@ -7,8 +7,8 @@ enum {
   MAX_BLOCK = 512,
   MAX_WINDOWS = 8,
   MAX_LANES = MAX_BLOCK / 16,
-  NEAR = 1 << 24,  /* every source offset in a block is within this */
-  FILLED = 1 << 26 /* added for each axis on which a byte is in a constant border */
+  NEAR = 1 << 29,  /* every source offset in a block is within this */
+  FILLED = 1 << 30 /* stands for the offset of a byte in a constant border */
 };
 
 typedef struct block {
@@ -65,9 +65,10 @@ static int32_t map_axis(int32_t *map, int32_t size, const weft_axis *axis) {
   const int32_t total = (int32_t)weft_total(axis);
   for (int32_t i = total - 1; i >= 0; i--) {
     const int64_t from = weft_fold(axis->border, i - axis->before, axis->extent);
-    const int32_t offset = from < 0 ? FILLED : (int32_t)(from * axis->src);
+    const int32_t offset = (int32_t)(from * axis->src);
     int32_t *slice = map + (ptrdiff_t)i * size;
-    for (int32_t j = 0; j < size; j++) slice[j] = map[j] + offset;
+    for (int32_t j = 0; j < size; j++)
+      slice[j] = from < 0 || map[j] == FILLED ? FILLED : map[j] + offset;
   }
   return size * total;
 }
@@ -153,8 +154,9 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
   /* Long unmoved rows are copied and then bordered sooner than looked up by a loop. */
   const weft_axis *row = &move->axes[move->rank - 1];
   const bool long_rows = row->src == move->width && row->extent * move->width >= 2 * vector;
-  const bool looped = fit->toolbox->family || fit->toolbox->knobs.looped;
-  if (long_rows && (vector < fit->vector || (looped && windows > 1))) return WEFT_NO_KERNEL;
+
+  if (long_rows && (vector < fit->vector || (weft_looped(fit) && windows > 1)))
+    return WEFT_NO_KERNEL;
   if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, vectors)) &&
       (long_rows || !weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, 0)))) {
     return WEFT_NO_KERNEL;

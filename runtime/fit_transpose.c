@@ -43,10 +43,9 @@ static int64_t covered(int64_t length, int64_t tile) {
 
 /* The largest tile on offer that the runs fill. An odd element sits in a slot of a power of two. */
 static bool take_transpose(weft_fit *fit, const runs *both, const weft_tile_kind *kinds,
-                           int64_t least_bytes, int64_t most_cols) {
+                           int64_t most_bytes, int64_t least_bytes, int64_t most_cols) {
   const int64_t width = fit->move->width, slot = width % 3 ? width : width / 3 * 4;
-  for (int64_t bytes = *kinds == WEFT_TILE_STREAM ? LINE : fit->vector;
-       bytes >= least_bytes && bytes > slot; bytes /= 2) {
+  for (int64_t bytes = most_bytes; bytes >= least_bytes && bytes > slot; bytes /= 2) {
     const int64_t vector = weft_max(weft_min(bytes, fit->vector), 16), rows = bytes / slot;
     if (slot != width || bytes < 16) {
       if ((bytes >= 16 || (slot == width && rows >= 4)) &&
@@ -97,7 +96,7 @@ static bool streams_directly(const weft_fit *fit, const runs *both) {
  * rows crowd the second level too. */
 static bool wants_stream(const weft_fit *fit, const runs *both) {
   const int64_t width = fit->move->width;
-  if (!weft_streams(fit)) return false;
+  if (!weft_streams(fit, width == 1 ? WEFT_UNCACHED : WEFT_LARGE)) return false;
   if (fit->toolbox->knobs.stream > 0) return true;
   const bool stages =
       width <= 2 ? is_crowded(&both->dst) : both->dst.strides[0] % (8 * (int64_t)PAGE) == 0;
@@ -106,20 +105,34 @@ static bool wants_stream(const weft_fit *fit, const runs *both) {
          !(stages && wants_stage(fit, both));
 }
 
+/* The CPU cannot prefetch for itself where the destination's rows are many and apart. */
+static bool wants_fetch(const weft_fit *fit, const runs *both) {
+  const int64_t row = both->dst.length * fit->move->width;
+  return weft_knob(fit->toolbox->knobs.ahead,
+                   fit->bytes >= WEFT_LARGE && (both->src.strides[0] != row || row >= SHORT_ROW) &&
+                       row * both->src.length >= PAGE / 2);
+}
+
 static bool choose_transpose(weft_fit *fit, const runs *both, int64_t least_bytes) {
   const int64_t knob = fit->toolbox->knobs.cols;
   const bool wide = fit->vector == 64, large = wants_stream(fit, both);
   if (large && streams_directly(fit, both) &&
-      take_transpose(fit, both, (weft_tile_kind[]){WEFT_TILE_STREAM, 0}, LINE,
+      take_transpose(fit, both, (weft_tile_kind[]){WEFT_TILE_STREAM, 0}, LINE, LINE,
                      weft_knob(knob, wide ? 16 : 8))) {
     return true;
   }
-  weft_tile_kind kinds[5] = {0}, *kind = kinds;
+  weft_tile_kind kinds[6] = {0}, *kind = kinds;
   if (large) *kind++ = WEFT_TILE_DRAINED;
   if (wants_stage(fit, both)) *kind++ = WEFT_TILE_STAGED;
+
+  if (wants_fetch(fit, both)) *kind++ = WEFT_TILE_FETCHED;
+  /* Destination rows that all share a set would lose a line between the stores to its halves. */
+  const bool lines = kind == kinds && fit->move->width % 3 && rows_held(&both->src) <= WAYS &&
+                     both->dst.length * fit->move->width >= SHORT_ROW;
   if (both->dst.count == 1 && both->src.count == 1) *kind++ = WEFT_TILE_STRIDED;
   *kind = WEFT_TILE_TRANSPOSE;
-  return take_transpose(fit, both, kinds, least_bytes,
+  return take_transpose(fit, both, kinds, lines && fit->vector == LINE / 2 ? LINE : fit->vector,
+                        least_bytes,
                         weft_knob(knob, wide && (large || !is_crowded(&both->src)) ? 16 : 8));
 }
 
@@ -137,6 +150,7 @@ static int64_t usual_depth(const weft_fit *fit, const runs *both) {
   switch (weft_kind_of(fit->key)) {
   case WEFT_TILE_STREAM: return row_alignment(&both->src) >= 512 ? 128 : 64;
   case WEFT_TILE_DRAINED: return WEFT_DRAIN_PITCH;
+  case WEFT_TILE_PICKED:
   case WEFT_TILE_STAGED: return WEFT_STAGE_ROWS * width;
   default: break;
   }
@@ -149,7 +163,7 @@ static void choose_blocks(weft_fit *fit, const runs *both) {
   const weft_knobs *knobs = &fit->toolbox->knobs;
   const weft_tile_kind kind = weft_kind_of(fit->key);
   const bool direct = kind == WEFT_TILE_STREAM, drained = kind == WEFT_TILE_DRAINED,
-             staged = kind == WEFT_TILE_STAGED;
+             picked = kind == WEFT_TILE_PICKED, staged = picked || kind == WEFT_TILE_STAGED;
   const int64_t width = fit->move->width, dst_run = both->dst.length * width;
   weft_tile_args *args = &fit->args;
   args->stream = direct || drained;
@@ -157,11 +171,14 @@ static void choose_blocks(weft_fit *fit, const runs *both) {
    */
   const bool along = drained && both->src.length * width >= WEFT_DRAIN_PITCH &&
                      (width < 4 || dst_run >= WEFT_DRAIN_PITCH);
-  args->ahead = args->stream ? weft_knob(knobs->ahead, along ? 2 * LINE : 1) : 0;
-  if (drained) fit->order = 2;
+  args->ahead = args->stream
+                    ? weft_knob(knobs->ahead, along ? 2 * LINE : 1)
+                    : kind == WEFT_TILE_FETCHED || (staged && !picked && wants_fetch(fit, both));
+  if (drained || (args->ahead && !direct)) fit->order = 2;
   const bool aligns_dst =
       row_alignment(&both->src) >= LINE && dst_run >= (drained ? WEFT_DRAIN_PITCH + 1 : 8 * LINE);
-  const bool aligns_src = row_alignment(&both->dst) >= LINE && both->src.length * width >= 8 * LINE;
+  const bool aligns_src =
+      !picked && row_alignment(&both->dst) >= LINE && both->src.length * width >= 8 * LINE;
   args->align = width % 3 ? weft_knob(knobs->align, aligns_dst + 2 * aligns_src) | direct : 0;
   const int64_t least = args->align ? LINE / width : 1;
   const int64_t depth = weft_knob(knobs->depth, usual_depth(fit, both)) / width;
@@ -189,21 +206,40 @@ static weft_status list_both(weft_fit *fit, const runs *both) {
   return WEFT_OK;
 }
 
+static weft_status finish(weft_fit *fit, const runs *both) {
+  choose_blocks(fit, both);
+  weft_tile_args *args = &fit->args;
+  const bool strided = weft_kind_of(fit->key) == WEFT_TILE_STRIDED;
+  args->outer = loop_over(&both->dst, strided ? 1 : args->depth, fit->move->width, true);
+  args->inner = loop_over(&both->src, strided ? 1 : args->band, both->pitch, false);
+  fit->grain[0] = args->outer.period * (1 + 255 / args->outer.period);
+  fit->grain[1] = args->inner.period * (1 + 255 / args->inner.period);
+  take_runs(fit, both, 2);
+  return strided ? WEFT_OK : list_both(fit, both);
+}
+
 weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes) {
   const int64_t width = fit->move->width, power = width % 3 ? width : width / 3;
   runs both;
-  if (width > 16 || power & (power - 1) || !weft_start_runs(&both, fit->move))
+  if (width > 16 || power & (power - 1) || !weft_start_runs(&both, fit->move, 0) || repeats(&both))
     return WEFT_NO_KERNEL;
-  grow_both(&both, fit->move, weft_streams(fit) ? 2048 : 256);
-  if (width > 8 && both.dst.length * both.src.length < 64) return WEFT_NO_KERNEL;
-  if (!choose_transpose(fit, &both, least_bytes)) return WEFT_NO_KERNEL;
-  choose_blocks(fit, &both);
-  weft_tile_args *args = &fit->args;
-  const bool strided = weft_kind_of(fit->key) == WEFT_TILE_STRIDED;
-  args->outer = loop_over(&both.dst, strided ? 1 : args->depth, width, true);
-  args->inner = loop_over(&both.src, strided ? 1 : args->band, width, false);
-  fit->grain[0] = args->outer.period * (1 + 255 / args->outer.period);
-  fit->grain[1] = args->inner.period * (1 + 255 / args->inner.period);
-  take_runs(fit, &both, 2);
-  return strided ? WEFT_OK : list_both(fit, &both);
+  grow_both(&both, fit->move, weft_streams(fit, WEFT_LARGE) ? 2048 : 256);
+  /* A tile of wide elements is so small that it needs long runs to beat plain copies. */
+  if ((width > 8 || width == 6) &&
+      (both.dst.length * both.src.length < 64 || weft_min(both.dst.length, both.src.length) <= 4))
+    return WEFT_NO_KERNEL;
+  return choose_transpose(fit, &both, least_bytes) ? finish(fit, &both) : WEFT_NO_KERNEL;
+}
+
+weft_status weft_fit_picked(weft_fit *fit, int64_t most_pitch) {
+  const int64_t width = fit->move->width, vector = weft_min(fit->vector, 32);
+  runs both;
+  if (width > 8 || width & (width - 1) || !weft_start_runs(&both, fit->move, vector) ||
+      repeats(&both) || both.pitch > most_pitch)
+    return WEFT_NO_KERNEL;
+  grow_both(&both, fit->move, 256);
+  if (!take_transpose(fit, &both, (weft_tile_kind[]){WEFT_TILE_PICKED, 0}, vector, vector, 8))
+    return WEFT_NO_KERNEL;
+  fit->args.block = both.pitch;
+  return finish(fit, &both);
 }

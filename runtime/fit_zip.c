@@ -14,7 +14,8 @@ static bool transposes_better(const weft_fit *fit, const run *few, const run *al
 /* A streamed row must be long, or follow on from the last in whole registers, so that few lines
  * also take ordinary stores. A deinterleave would leave several lines part written at once. */
 static bool interleave_streams(const weft_fit *fit, int64_t ways, int64_t row_bytes) {
-  if (!weft_streams_any_tile(fit) || fit->vector < STREAMED_VECTOR || ways > MAX_STREAMED)
+  if (!weft_streams_any_tile(fit, WEFT_LARGE) || fit->vector < STREAMED_VECTOR ||
+      ways > MAX_STREAMED)
     return false;
   return ways * row_bytes >= PAGE ||
          (row_bytes >= STREAMED_ROW && row_bytes % STREAMED_VECTOR == 0);
@@ -25,7 +26,10 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind, int64_t least_byt
   const int64_t width = fit->move->width;
   const bool joins = kind == WEFT_TILE_INTERLEAVE;
   runs both;
-  if (!weft_start_runs(&both, fit->move)) return WEFT_NO_KERNEL;
+  if (!weft_start_runs(&both, fit->move, 0)) return WEFT_NO_KERNEL;
+  /* A repeat is the interleave of a row with itself. An exact shuffle does that with fewer loads.
+   */
+  if (repeats(&both) && !(joins && weft_looped(fit))) return WEFT_NO_KERNEL;
   run *few = joins ? &both.dst : &both.src;
   const run *along = joins ? &both.src : &both.dst;
   while (few->length <= MAX_ZIP && weft_grow_run(&both, few, fit->move)) {

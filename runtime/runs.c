@@ -1,11 +1,12 @@
 #include "runs.h"
 
 bool weft_grow_run(runs *both, run *r, const weft_move *move) {
-  const int64_t bytes = r->length * move->width;
+  const int64_t bytes = r->length * (r == &both->dst ? move->width : both->pitch);
   for (int k = move->rank - 1; k >= 0; k--) {
     const weft_axis *axis = &move->axes[k];
     const int64_t own = r == &both->dst ? axis->dst : axis->src;
-    if (both->used & weft_bit(k) || weft_abs(own) != bytes || axis->src == 0) continue;
+    const bool may_repeat = r->count == 0 && !weft_padded(axis);
+    if (both->used & weft_bit(k) || weft_abs(own) != bytes || !(axis->src || may_repeat)) continue;
     if (own < 0) {
       both->src_offset += (axis->extent - 1) * axis->src;
       both->dst_offset += (axis->extent - 1) * axis->dst;
@@ -19,12 +20,20 @@ bool weft_grow_run(runs *both, run *r, const weft_move *move) {
   return false;
 }
 
-bool weft_start_runs(runs *both, const weft_move *move) {
+bool weft_start_runs(runs *both, const weft_move *move, int64_t dst_bytes) {
   both->dst.count = both->src.count = 0;
   both->dst.length = both->src.length = 1;
   both->used = 0;
   both->src_offset = both->dst_offset = 0;
-  return weft_grow_run(both, &both->dst, move) && weft_grow_run(both, &both->src, move);
+  both->pitch = dst_bytes ? LINE : move->width;
+  do {
+    if (!weft_grow_run(both, &both->dst, move)) return false;
+  } while (both->dst.length * move->width < dst_bytes);
+  for (int k = 0; dst_bytes && k < move->rank; k++) {
+    if (move->axes[k].src && !(both->used & weft_bit(k)))
+      both->pitch = weft_min(both->pitch, weft_abs(move->axes[k].src));
+  }
+  return weft_grow_run(both, &both->src, move);
 }
 
 void weft_list_rows(const run *r, int64_t *rows, int64_t count) {

@@ -17,14 +17,17 @@ typedef struct run {
 typedef struct runs {
   run dst, src;
   uint64_t used;
+  int64_t pitch; /* between the elements of the source's run */
   int64_t src_offset, dst_offset;
 } runs;
 
-/* Adds the axis that continues a run. One that falls through the source is taken backward. */
+/* Adds the axis that continues a run. One that falls through the source is taken backward. Only
+ * the first of the destination's may be a repeat. */
 bool weft_grow_run(runs *both, run *r, const weft_move *move);
 
-/* Whether each side has an axis to start a run with. */
-bool weft_start_runs(runs *both, const weft_move *move);
+/* Whether each side has an axis to start a run with. Given `dst_bytes`, the destination's run first
+ * grows that long, and the source's has the least pitch that is left. */
+bool weft_start_runs(runs *both, const weft_move *move, int64_t dst_bytes);
 
 /* The first `count` offsets along a run, carrying on past the end of its last axis. */
 void weft_list_rows(const run *r, int64_t *rows, int64_t count);
@@ -34,6 +37,10 @@ static inline int64_t alignment_within(const run *r, int64_t count) {
   int64_t bits = PAGE, rows = 1;
   for (int k = 0; k < r->count && rows < count; rows *= r->extents[k++]) bits |= r->strides[k];
   return bits & -bits;
+}
+
+static inline bool repeats(const runs *both) {
+  return both->dst.strides[0] == 0;
 }
 
 static inline int64_t row_alignment(const run *r) {

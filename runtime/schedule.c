@@ -9,6 +9,7 @@ enum {
   SLAB_BYTES = 64 << 10, /* below this, work is not cut */
   LEAST_SLAB = 2 << 10,  /* a smaller slab would spend its time starting passes */
   BLOCK_BYTES = 8 << 10, /* what a blocked loop may touch before its neighbour comes back to it */
+  LONG_RUN = 1 << 10,    /* is copied at full speed, however it is aligned */
   ENOUGH_GRAINS = 32     /* to share evenly between threads */
 };
 
@@ -16,8 +17,8 @@ typedef struct builder {
   weft_schedule *schedule;
   weft_pass **tail;
   const weft_toolbox *toolbox;
-  int64_t bytes, touched; /* written, and with those read */
-  const weft_axis *cut;   /* the axis that all of several passes have cut, or NULL */
+  int64_t bytes;        /* written */
+  const weft_axis *cut; /* the axis that all of several passes have cut, or NULL */
 } builder;
 
 /* The loops of one pass, outermost first, with the axes that they came from. */
@@ -27,12 +28,12 @@ typedef struct nest {
   int axes[WEFT_MAX_AXES + 4];
 } nest;
 
-static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *move,
-                             int64_t touched) {
+/* A pass whose output later passes will read is never `final`, and so stays in the cache. */
+static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *move, bool final) {
   const int64_t widest = weft_vector_bytes(b->toolbox->isa);
   *fit = (weft_fit){.move = move,
                     .toolbox = b->toolbox,
-                    .touched = touched,
+                    .bytes = final ? b->bytes : 0,
                     .grain = {1, 1},
                     .vector = weft_min(widest, weft_knob(b->toolbox->knobs.vector, widest))};
   return weft_fit_tile(fit);
@@ -86,7 +87,8 @@ static void finish_loops(nest *n, weft_fit *fit) {
     int64_t inside = 1;
     int longer = last;
     while (longer > 0 && n->loops[longer].count <= 4) inside *= n->loops[longer--].count;
-    if (longer >= 0 && n->loops[longer].count > 8 && inside <= 32) {
+    if (longer >= 0 && n->loops[longer].count > 8 && inside <= 32 &&
+        inside * fit->args.width < 256) {
       const weft_loop loop = n->loops[longer];
       const int axis = n->axes[longer];
       for (int k = longer; k < last; k++)
@@ -94,7 +96,7 @@ static void finish_loops(nest *n, weft_fit *fit) {
       n->loops[last] = loop, n->axes[last] = axis;
     }
   }
-  if (weft_kind_of(fit->key) == WEFT_TILE_DRAINED && n->count) fit->args.next = n->loops[last].src;
+  if (fit->loops == 2 && fit->args.ahead && n->count) fit->args.next = n->loops[last].src;
   if (fit->loops == 2) n->loops[n->count++] = fit->args.outer;
   if (fit->loops >= 1) n->loops[n->count++] = fit->args.inner;
 }
@@ -198,10 +200,10 @@ static weft_status add_shared_pass(builder *b, weft_fit *fit, nest *n, weft_read
   return add_pass(b, fit, n, b->cut ? 0 : -1, reads);
 }
 
-static weft_status add_border(builder *b, weft_move *move, weft_reads reads) {
+static weft_status add_border(builder *b, weft_move *move, weft_reads reads, bool final) {
   weft_canonicalise(move);
   weft_fit fit;
-  WEFT_TRY(start_fit(&fit, b, move, move->kind == WEFT_FILL ? b->touched : 0));
+  WEFT_TRY(start_fit(&fit, b, move, final || move->kind == WEFT_FILL));
   fit.src_offset += move->src_offset;
   fit.dst_offset += move->dst_offset;
   nest n;
@@ -230,11 +232,12 @@ typedef struct side {
   const weft_move *move;
   int axis;
   uint64_t absent, bordered;
+  bool final;
 } side;
 
 /* Adds a pass for each straight run of positions `from` up to `to`, repeated `times` periods. */
-static weft_status add_runs(builder *b, const side *s, int64_t from, int64_t to, int64_t times) {
-  const weft_axis *axis = &s->move->axes[s->axis];
+static weft_status add_runs(builder *b, const side *s, const weft_axis *axis, int64_t from,
+                            int64_t to, int64_t times) {
   const int64_t period = border_period(axis);
   for (int64_t length; from < to && times; from += length) {
     int64_t step = 0;
@@ -252,17 +255,30 @@ static weft_status add_runs(builder *b, const side *s, int64_t from, int64_t to,
     border.dst_offset += (axis->before + from) * axis->dst;
     weft_add_axis(&border, length, step * axis->dst, axis->dst);
     if (times > 1) weft_add_axis(&border, times, 0, period * axis->dst);
-    WEFT_TRY(add_border(b, &border, WEFT_READS_DST));
+    WEFT_TRY(add_border(b, &border, WEFT_READS_DST, s->final));
   }
   return WEFT_OK;
 }
 
 static weft_status add_side(builder *b, const side *s, int64_t from, int64_t amount) {
-  const weft_axis *axis = &s->move->axes[s->axis];
-  const int64_t period = border_period(axis),
-                times = axis->border > WEFT_EDGE ? amount / period : 0;
-  WEFT_TRY(add_runs(b, s, from, from + period, times));
-  return add_runs(b, s, from + times * period, from + amount, 1);
+  weft_axis axis = s->move->axes[s->axis];
+  if (axis.border == WEFT_EDGE && axis.dst > 16 && axis.dst < LONG_RUN / 4 &&
+      amount * axis.dst >= 2 * LONG_RUN) {
+    /* Once there are enough copies of a short edge to make a long run, that run wraps. */
+    const int64_t first = LONG_RUN / axis.dst;
+    WEFT_TRY(add_runs(b, s, &axis, from, from + first, 1));
+    axis = (weft_axis){first, 0, axis.dst, WEFT_WRAP, axis.before + from, 0};
+    from = first, amount -= first;
+  }
+  const int64_t period = border_period(&axis),
+                times = axis.border > WEFT_EDGE ? amount / period : 0;
+  WEFT_TRY(add_runs(b, s, &axis, from, from + period, times));
+  return add_runs(b, s, &axis, from + times * period, from + amount, 1);
+}
+
+/* No canonical move has such an axis, only one from repeats_as_borders. */
+static bool is_repeat(const weft_axis *axis) {
+  return axis->border == WEFT_EDGE && !axis->src;
 }
 
 /* Gives outer loops to the slabs until one fits the cache. Returns how many the index counts. */
@@ -271,7 +287,7 @@ static int choose_slabs(builder *b, const weft_move *move, const nest *n) {
   for (int64_t bytes = b->bytes; count < n->count && bytes > SLAB_BYTES; count++) {
     const weft_axis *axis = &move->axes[n->axes[count]];
     bytes /= weft_total(axis);
-    if (weft_padded(axis) && bytes < (axis->src ? LEAST_SLAB : SLAB_BYTES)) break;
+    if (weft_padded(axis) && (bytes < LEAST_SLAB || is_repeat(axis))) break;
     if (weft_padded(axis) || bytes > SLAB_BYTES) continue;
     b->cut = axis;
     set_cut(b->schedule, n->loops[count], weft_max(SLAB_BYTES / 4 / bytes, 1), 1);
@@ -283,16 +299,18 @@ static int choose_slabs(builder *b, const weft_move *move, const nest *n) {
 static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
   const weft_move *move = fit->move;
   const int counted = choose_slabs(b, move, n);
-  side s = {move, 0, 0, fit->bordered};
+  side s = {move, 0, 0, fit->bordered, false};
   bool skips = false;
   for (int i = 0; i < counted + (b->cut != NULL); i++) {
     const weft_axis *axis = &move->axes[n->axes[i]];
     s.absent |= weft_bit(n->axes[i]);
     skips |= weft_padded(axis) && axis->border == WEFT_CONSTANT;
   }
+  uint64_t left = 0; /* the axes whose borders are still to add */
   for (int k = 0; k < move->rank; k++) {
-    if (!((s.absent | s.bordered) & weft_bit(k)))
-      fit->dst_offset += move->axes[k].before * move->axes[k].dst;
+    if (!weft_padded(&move->axes[k]) || (s.absent | s.bordered) & weft_bit(k)) continue;
+    fit->dst_offset += move->axes[k].before * move->axes[k].dst;
+    left |= weft_bit(k);
   }
   if (set_slab_axes(b->schedule, n, counted, move) != WEFT_OK) {
     free(fit->table);
@@ -303,7 +321,9 @@ static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
 
   for (s.axis = move->rank; s.axis-- > 0;) {
     const weft_axis *axis = &move->axes[s.axis];
-    if (!weft_padded(axis) || (s.absent | s.bordered) & weft_bit(s.axis)) continue;
+    if (!(left & weft_bit(s.axis))) continue;
+    left -= weft_bit(s.axis);
+    s.final = !left && axis->dst >= LONG_RUN;
     WEFT_TRY(add_side(b, &s, -axis->before, axis->before));
     WEFT_TRY(add_side(b, &s, axis->extent, axis->after));
     s.bordered |= weft_bit(s.axis);
@@ -312,44 +332,50 @@ static weft_status schedule_bordered(builder *b, weft_fit *fit, nest *n) {
   weft_move blank;
   written_box(&blank, move, s.absent, UINT64_MAX);
   blank.kind = WEFT_FILL;
-  return add_border(b, &blank, WEFT_READS_NOTHING);
+  return add_border(b, &blank, WEFT_READS_NOTHING, true);
 }
 
-/* A block that is slow to build is better built once. Its repeats are then an edge border. */
+/* A block that is slow to build is better built once. Its repeats are then an edge border. Those
+ * that are too far apart for the cache, or that would save little, are left for slabs to count. */
 static bool repeats_as_borders(weft_move *bordered, const weft_fit *fit) {
   const weft_tile_kind kind = weft_kind_of(fit->key);
   const uint8_t a = (uint8_t)(fit->key >> 8);
-  const bool slow = kind == WEFT_TILE_COPY     ? a != WEFT_COVER_MEMCPY && fit->args.width < 32
-                    : kind == WEFT_TILE_REPEAT ? fit->args.inner.count * fit->args.width < 64
+  const int64_t run = fit->args.width * (fit->loops ? fit->args.inner.count : 1);
+  if ((kind == WEFT_TILE_COPY || kind == WEFT_TILE_REPEAT) &&
+      (run >= LONG_RUN / 2 || fit->args.stream))
+    return false;
+  const bool slow = kind == WEFT_TILE_COPY     ? run < 32
+                    : kind == WEFT_TILE_REPEAT ? run < 64
                                                : kind == WEFT_TILE_SHUFFLE && a > 2;
-  if (!slow) return false;
-  bool found = false;
-  for (int k = 0; k < fit->move->rank - 1; k++) {
+  int64_t repeats = 1;
+  for (int k = fit->move->rank - 1; k >= 0; k--) {
     const weft_axis *axis = &fit->move->axes[k];
-    if (axis->src || weft_padded(axis) || axis->extent * axis->dst < 256 || axis->dst < 16)
+    const bool short_run = axis->dst < LONG_RUN / 4 && (!slow || k == fit->move->rank - 1);
+    if (axis->src || weft_padded(axis) || axis->dst >= (repeats < 32 ? 4 : 1) * SLAB_BYTES ||
+        axis->extent * axis->dst < (short_run ? 3 * LONG_RUN
+                                    : slow    ? 256
+                                              : LONG_RUN))
       continue;
-    if (!found) *bordered = *fit->move;
+    if (repeats == 1) *bordered = *fit->move;
     bordered->axes[k] =
         (weft_axis){.extent = 1, .dst = axis->dst, .border = WEFT_EDGE, .after = axis->extent - 1};
-    found = true;
+    repeats *= axis->extent;
   }
-  return found;
+  return repeats > 1;
 }
 
 weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
                                const weft_toolbox *toolbox) {
   *schedule = (weft_schedule){.indices = 1, .cut = {1, 0, 0, 1}, .grains = 1, .most = 1};
   if (move->width == 0) return WEFT_OK;
-  int64_t read = move->kind == WEFT_FILL ? 0 : move->width;
-  for (int k = 0; k < move->rank; k++) read *= move->axes[k].src ? move->axes[k].extent : 1;
-  const int64_t bytes = weft_bytes_written(move);
-  builder b = {schedule, &schedule->passes, toolbox, bytes, bytes + read, NULL};
+  builder b = {schedule, &schedule->passes, toolbox, weft_bytes_written(move), NULL};
   weft_fit fit;
-  WEFT_TRY(start_fit(&fit, &b, move, b.touched));
+  WEFT_TRY(start_fit(&fit, &b, move, true));
   weft_move bordered;
   if (repeats_as_borders(&bordered, &fit)) {
     free(fit.table);
-    WEFT_TRY(start_fit(&fit, &b, move = &bordered, b.touched));
+    WEFT_TRY(start_fit(&fit, &b, move = &bordered, false));
+    fit.order = 1;
   }
   nest n;
   order_loops(&n, &fit);

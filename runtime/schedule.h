@@ -21,7 +21,9 @@ typedef enum weft_tile_kind {
   WEFT_TILE_STREAM,       /* the same beyond the cache: it prefetches, and writes whole lines */
   WEFT_TILE_STRIDED,      /* the same for evenly spaced rows, which need no table */
   WEFT_TILE_STAGED,       /* the same from a copy of each block, for rows that share cache sets */
-  WEFT_TILE_DRAINED /* the same into a buffer that is then streamed, for rows that split lines */
+  WEFT_TILE_DRAINED, /* the same into a buffer that is then streamed, for rows that split lines */
+  WEFT_TILE_FETCHED, /* the same through the cache, while it prefetches both sides */
+  WEFT_TILE_PICKED   /* the same from a copy of each block, where the source's elements have gaps */
 } weft_tile_kind;
 
 typedef enum weft_cover {
@@ -72,6 +74,7 @@ typedef struct weft_knobs {
   int64_t order;  /* of the outer loops: 1 the destination's, 2 the source's, -1 the nearer */
   int64_t stage;  /* 1 to transpose through a buffer, -1 not to */
   int64_t looped; /* 1 if tiles will read their tables at run time, as a family's do */
+
 } weft_knobs;
 
 typedef struct weft_toolbox {
@@ -104,8 +107,8 @@ static inline int64_t weft_reach(int64_t vector) {
 typedef struct weft_fit {
   const weft_move *move;
   const weft_toolbox *toolbox;
-  int64_t vector;  /* the widest on offer */
-  int64_t touched; /* bytes that the whole problem reads and writes */
+  int64_t vector; /* the widest on offer */
+  int64_t bytes;  /* that the whole problem writes, or 0 if this pass must not stream */
 
   uint64_t key;
   weft_tile_args args;
@@ -123,20 +126,31 @@ weft_status weft_fit_tile(weft_fit *fit);
 weft_status weft_fit_shuffle(weft_fit *fit, int64_t least_bytes, int most_windows);
 weft_status weft_fit_zip(weft_fit *fit, int64_t least_bytes);
 weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes);
+weft_status weft_fit_picked(weft_fit *fit, int64_t most_pitch);
 
 /* Takes `key` for the fit if the toolbox has it. */
 bool weft_take_tile(weft_fit *fit, uint64_t key);
 
-/* Whether the output is too large for the cache to be worth filling. */
-bool weft_streams(const weft_fit *fit);
-
-/* The same for tiles that gain nothing from it where the CPU streams by itself. */
-static inline bool weft_streams_any_tile(const weft_fit *fit) {
-  return fit->toolbox->isa != WEFT_ISA_NEON && weft_streams(fit);
-}
-
 static inline int64_t weft_knob(int64_t knob, int64_t fallback) {
   return knob ? weft_max(knob, 0) : fallback;
+}
+
+/* Bytes of output that, with their source, crowd most caches, and that overflow them. */
+enum { WEFT_LARGE = 10 << 20, WEFT_UNCACHED = 16 << 20 };
+
+/* Whether to bypass the cache, for a tile that gains by it from `least` bytes on. */
+static inline bool weft_streams(const weft_fit *fit, int64_t least) {
+  return fit->vector && weft_knob(fit->toolbox->knobs.stream, fit->bytes >= least);
+}
+
+/* The same for tiles that gain nothing from it where the CPU streams by itself. */
+static inline bool weft_streams_any_tile(const weft_fit *fit, int64_t least) {
+  return fit->toolbox->isa != WEFT_ISA_NEON && weft_streams(fit, least);
+}
+
+/* Whether tiles will read their tables at run time. */
+static inline bool weft_looped(const weft_fit *fit) {
+  return fit->toolbox->family || fit->toolbox->knobs.looped;
 }
 
 static inline weft_tile_kind weft_kind_of(uint64_t key) {

@@ -38,9 +38,9 @@ static void set_lookups(lua_State *L, const weft_tile_args *args, int64_t vector
 }
 
 static void set_tile(lua_State *L, const weft_pass *pass) {
-  static const char *const kinds[] = {"copy",       "fill",         "repeat",    "shuffle",
-                                      "interleave", "deinterleave", "transpose", "stream",
-                                      "strided",    "staged",       "drained"};
+  static const char *const kinds[] = {
+      "copy",   "fill",    "repeat", "shuffle", "interleave", "deinterleave", "transpose",
+      "stream", "strided", "staged", "drained", "fetched",    "picked"};
   const weft_tile_kind kind = weft_kind_of(pass->key);
   const int64_t vector = (uint8_t)(pass->key >> 24), a = (uint8_t)(pass->key >> 8),
                 b = (uint8_t)pass->key;

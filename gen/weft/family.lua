@@ -8,7 +8,7 @@ local family = {}
 
 --- What makes the scheduler choose for a stand-in as it will when planning.
 ---@type Knobs
-family.knobs = { stream = -1, looped = 1 }
+family.knobs = { stream = -1, ahead = -1, looped = 1 }
 
 local ANY = math.mininteger
 
@@ -19,7 +19,7 @@ local SIZES = { 131, 263, 37, 19 }
 local PROBES = { 2, 3, 7, 67, 1031, 64, 256, 1024 }
 
 --- Numbers that follow from sizes and alignments beyond any stand-in's.
-local BY_CACHE = { ahead = true, stream = true, depth = true, align = true }
+local BY_CACHE = { ahead = true, next = true, stream = true, depth = true, align = true }
 
 --- The entry with a stand-in for each "?", scaled so that it divides as the operator needs.
 ---@param spec Spec

@@ -37,20 +37,30 @@ end
 local function add_transposes(add, vector, widest)
   for _, width in ipairs({ 1, 2, 4, 8, 16 }) do
     local least = 16 // width
-    local cols = math.max(math.min(vector // width, vector == 64 and 16 or 8), least)
+    local most = math.max(math.min(vector // width, vector == 64 and 16 or 8), least)
+    local cols = most
     while cols >= least do
       if vector > width then
         add("transpose", vector, width, vector // width, cols)
       end
-      if widest then
-        add("stream", vector, width, 64 // width, cols)
-      end
       if widest and width <= 8 and cols >= math.min(vector // width, 8) then
         add("strided", vector, width, vector // width, cols)
         add("staged", vector, width, vector // width, cols)
-        add("drained", vector, width, vector // width, cols)
       end
       cols = cols // 2
+    end
+    if widest then
+      add("stream", vector, width, 64 // width, most)
+    end
+    if widest and width <= 8 then
+      add("drained", vector, width, vector // width, most)
+      add("fetched", vector, width, vector // width, most)
+    end
+    if widest and width <= 8 and vector <= 32 then
+      add("picked", vector, width, vector // width, most)
+    end
+    if vector == 32 and width ~= 8 then
+      add("transpose", vector, width, 64 // width, most)
     end
   end
   for _, width in ipairs({ 3, 6, 12 }) do

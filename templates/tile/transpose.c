@@ -8,7 +8,7 @@ for (int64_t cols = first_cols;; cols = band) {
   weft_cursor top = {0, 0, 0};
   for (int64_t rows = first_rows;; rows = depth) {
     const int64_t last_row = weft_max(weft_min(rows, outer - top.at) - ${rows}, 0);
-    const uint8_t *const block_src = src + ${top} + left.at * width;
+    const uint8_t *const block_src = src + ${top} + left.at * ${pitch};
     ${stage}
     uint8_t *const block_dst = dst + ${left} + top.at * width;
     for (int64_t col = 0; col >= 0; col = weft_step(col, ${cols}, last_col)) {

@@ -1,4 +1,4 @@
-/* Outputs beyond the cache, which take the tiles that stream. */
+/* Problems too large or too rare to draw, for the tiles that only they take. */
 #include "support.h"
 
 #include <string.h>
@@ -7,7 +7,20 @@
 
 problem large_problem(int i) {
   static const problem cases[LARGE_PROBLEMS] = {
-      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_U8, .shape = L(3264, 3301)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_U8, .shape = L(4160, 4099)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_U8, .shape = L(3264, 3301)}, {0}}, /* prefetched */
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_U8, .shape = L(4096, 37)}, {0}},   /* whole lines */
+      {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(1024, 19)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0)},
+       {WEFT_U8, .shape = L(131, 601), .strides = L(1203, 2)},
+       {0}}, /* gaps */
+      {{WEFT_PERMUTE, .perm = L(1, 0)},
+       {WEFT_F16, .shape = L(67, 301), .strides = L(1808, 6)},
+       {0}},
+      {{WEFT_TILE, .repeats = L(3, 41, 203)}, {WEFT_U8, .shape = L(5, 2, 37)}, {0}},
+      {{WEFT_TILE, .repeats = L(1, 257, 3)},
+       {WEFT_S64, .shape = L(11, 53, 5)},
+       {0}}, /* streamed repeats */
       {{WEFT_PERMUTE, .perm = L(0, 2, 1)}, {WEFT_F16, .shape = L(2, 1056, 2563)}, {0}},
       {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(1648, 1637)}, {0}},
       {{WEFT_PERMUTE, .perm = L(1, 0)},
@@ -20,11 +33,11 @@ problem large_problem(int i) {
        {0}}, /* short rows that touch */
       {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_S64, .shape = L(24, 56003)}, {0}},
       {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
-       {WEFT_S64, .shape = L(203, 211, 32)},
+       {WEFT_S64, .shape = L(263, 251, 32)},
        {0}}, /* elements of whole lines */
-      {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_S64, .shape = L(101, 113, 121)}, {0}},
+      {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_S64, .shape = L(131, 137, 121)}, {0}},
       {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
-       {WEFT_S64, .shape = L(23, 29, 2003)},
+       {WEFT_S64, .shape = L(37, 29, 2003)},
        {0}}, /* elements of many lines */
       {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(3, 880007)}, {0}}, /* interleaves */
       {{WEFT_PERMUTE, .perm = L(0, 2, 1)}, {WEFT_S64, .shape = L(10501, 2, 64)}, {0}},

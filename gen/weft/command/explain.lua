@@ -23,6 +23,8 @@ local REASONS = {
   strided = "the source and the destination are contiguous along different axes",
   staged = "the two sides are contiguous along different axes, and source rows share cache sets",
   drained = "the two sides are contiguous along different axes, and rows split cache lines",
+  fetched = "the two sides are contiguous along different axes, and rows are far apart",
+  picked = "the two sides run along different axes, and the source's run has gaps",
   stream = "the two sides are contiguous along different axes, and larger than the cache",
 }
 local KEY_ORDER = {

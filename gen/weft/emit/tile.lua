@@ -60,6 +60,8 @@ local KINDS = {
   strided = 8,
   staged = 9,
   drained = 10,
+  fetched = 11,
+  picked = 12,
 }
 local COVERS = { [0] = "_loop", "", "_twice" }
 

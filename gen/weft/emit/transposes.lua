@@ -1,9 +1,12 @@
 --- The bodies of the transposing tiles, which differ in how they find their rows.
+local Builder = require("weft.vector.builder")
 local host = require("weft.host")
 local text = require("weft.text")
 local transpose = require("weft.vector.transpose")
 
 local transposes = {}
+
+local PREFETCHES = { stream = true, staged = true, drained = true, fetched = true }
 
 --- The parts of the addresses on one side.
 ---@class Rows
@@ -107,6 +110,74 @@ local function address(side, rows, i)
   return rows.address and rows.address(i) or text.plus(side.pointer, rows.offset(i))
 end
 
+--- Copies a row of a block to the stage.
+---@param b Builder
+---@param key TileKey
+---@return string
+local function copy_row(b, key)
+  for at = 0, host.stage_pitch - 1, key.vector do
+    local piece = b:load(key.vector, { text.plus("line", at) }, {})
+    b.target.store(b, text.plus("copy", at), piece, key.vector)
+  end
+  return text.template("tile/copy_row.c", { cols = key.b, body = b:take() })
+end
+
+--- The same, closing the gaps between its elements.
+---@param b Builder
+---@param key TileKey
+---@return string
+local function pick_row(b, key)
+  local size, width = key.vector, key.width
+  ---@type Holes
+  local holes = { cols = key.b, step = size // width }
+  for _, hole in ipairs({ { "last", -width }, { "at", 0 } }) do
+    local at, start = hole[1], hole[2]
+    local values, want = {}, {}
+    for i = 0, 1 do
+      local labels = {}
+      for p = 0, size - 1 do
+        labels[p + 1], want[p + 1] = start + i * size + p, p + p // width * width
+      end
+      local address = text.plus(("line + %s * block"):format(at), start + i * size)
+      values[i + 1] = b:load(size, { address }, labels)
+    end
+    b.target.store(b, ("copy + %s * width"):format(at), b:gather(Builder.index(values), want), size)
+    holes[at] = b:take()
+  end
+  return text.template("tile/pick_row.c", holes)
+end
+
+--- Adds what fetches the lines that will soon be wanted. A tile that streams does its share itself.
+--- The others leave it to the end of a strip, where a staged tile that does not fetch pays less.
+---@param key TileKey
+---@param args TileArgs
+---@param holes Holes
+---@param in_tile string[] statements
+local function prefetch(key, args, holes, in_tile)
+  local from, to = rows_of(SOURCE, key, args), rows_of(DESTINATION, key, args)
+  local along = from.offset("i") .. " + ahead"
+  if key.kind == "stream" then
+    holes.when = "ahead"
+    holes.offset = ("ahead == 1 ? %s + 63 : %s"):format(from.offset("depth + i"), along)
+    table.insert(in_tile, text.template("tile/prefetch.c", holes))
+    return
+  end
+  holes.below = from.block:gsub("top", "below")
+  holes.fetched = from.table and "src_rows[below.phase + fetched]" or from.offset("fetched")
+  holes.stage = text.template("tile/next_block.c", holes) .. "\n" .. holes.stage
+  holes.moved = key.kind == "drained" and key.a or ("(last_row + %d)"):format(key.a)
+  local block = text.template("tile/prefetch_block.c", holes)
+  if key.kind == "drained" then
+    holes.when, holes.offset = "ahead > 1", along
+    table.insert(in_tile, text.template("tile/prefetch.c", holes))
+    table.insert(in_tile, block)
+  else
+    holes.block = block
+    holes.offset = to.table and "dst_rows[left.phase + col + i]" or to.offset("col + i")
+    holes.drain = text.template("tile/prefetch_strip.c", holes)
+  end
+end
+
 ---@param b Builder
 ---@param key TileKey
 ---@param args TileArgs
@@ -116,13 +187,10 @@ function transposes.body(b, key, args)
   ---@type Holes
   local holes =
     { rows = key.a, cols = key.b, top = from.block, source = "block_src", stage = "", drain = "" }
-  if key.kind == "staged" then
+  holes.pitch = key.kind == "picked" and "block" or "width"
+  if key.kind == "staged" or key.kind == "picked" then
     holes.row = from.table and "src_rows[top.phase + i]" or from.offset("i")
-    for at = 0, host.stage_pitch - 1, key.vector do
-      local piece = b:load(key.vector, { text.plus("line", at) }, {})
-      b.target.store(b, text.plus("copy", at), piece, key.vector)
-    end
-    holes.body = b:take()
+    holes.body = (key.kind == "picked" and pick_row or copy_row)(b, key)
     holes.source, holes.stage = "stage", text.template("tile/stage.c", holes)
     from = evenly_spaced(SOURCE, host.stage_pitch)
   end
@@ -156,17 +224,8 @@ function transposes.body(b, key, args)
   else
     holes.body = store_all(b.target.store)
   end
-  local along = from.offset("i") .. " + ahead"
-  if key.kind == "stream" then
-    holes.when = "ahead"
-    holes.offset = ("ahead == 1 ? %s + 63 : %s"):format(from.offset("depth + i"), along)
-    table.insert(lookups, text.template("tile/prefetch.c", holes))
-  elseif key.kind == "drained" then
-    holes.when, holes.offset, holes.below = "ahead > 1", along, from.block:gsub("top", "below")
-    holes.fetched = from.table and "src_rows[below.phase + fetched]" or from.offset("fetched")
-    holes.stage = text.template("tile/next_block.c", holes) .. "\n" .. holes.stage
-    table.insert(lookups, text.template("tile/prefetch.c", holes))
-    table.insert(lookups, text.template("tile/prefetch_block.c", holes))
+  if args.ahead ~= 0 and PREFETCHES[key.kind] then
+    prefetch(key, args, holes, lookups)
   end
   return text.template("tile/transpose.c", holes)
 end

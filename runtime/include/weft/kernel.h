@@ -54,8 +54,8 @@ typedef struct weft_tile_args {
   int64_t align;  /* transpose: 1 to align stores, 2 to align loads, 3 for both */
   int64_t ahead;  /* prefetch: 0 for none, 1 for the next block, or bytes along the row */
   int64_t stream; /* whether aligned stores bypass the cache */
-  int64_t block;  /* shuffle: bytes that a block writes */
-  int64_t next;   /* drained: how far on the source of the next call lies, to prefetch it */
+  int64_t block;  /* shuffle: bytes that a block writes. picked: the source's pitch */
+  int64_t next;   /* transpose: how far on the source of the next call lies, to prefetch it */
   /* Where rows start within a period: in the source, and in the destination. */
   const int64_t *src_rows, *dst_rows;
   const int32_t *windows; /* shuffle: where each lane of each lookup reads */

@@ -16,17 +16,19 @@
 #define WEFT_MOVNT_16 __builtin_ia32_movntdq
 #define WEFT_MOVNT_32 __builtin_ia32_movntdq256
 #endif
-#define WEFT_BYPASS(dst, src, bytes)                                                               \
+/* All loads come first: one that followed a store to the same place in another page would wait. */
+#define WEFT_BYPASS(dst, src, count, bytes)                                                        \
   do {                                                                                             \
     typedef long long vector __attribute__((vector_size(bytes)));                                  \
-    vector value;                                                                                  \
-    memcpy(&value, src, bytes);                                                                    \
-    WEFT_STORE_PAST(bytes, (vector *)(void *)(dst), value);                                        \
+    vector values[count];                                                                          \
+    for (int i = 0; i < (count); i++) memcpy(values + i, (src) + sizeof(vector) * i, bytes);       \
+    for (int i = 0; i < (count); i++)                                                              \
+      WEFT_STORE_PAST(bytes, (vector *)(void *)(dst) + i, values[i]);                              \
   } while (0)
 #else
 #define WEFT_STREAMING
 #define WEFT_FENCE() ((void)0)
-#define WEFT_BYPASS memcpy
+#define WEFT_BYPASS(dst, src, count, bytes) memcpy(dst, src, (size_t)(count) * (bytes))
 #endif
 
 /* Copies under 64 bytes, in two overlapping pieces. */
@@ -45,7 +47,7 @@ static inline void weft_copy_few(uint8_t *dst, const uint8_t *src, int64_t count
 static inline WEFT_STREAMING void weft_stream_few(uint8_t *dst, const uint8_t *src, int64_t count,
                                                   bool lanes) {
   if (!lanes) weft_copy_few(dst, src, count);
-  for (int64_t at = 0; lanes && at < count; at += 16) WEFT_BYPASS(dst + at, src + at, 16);
+  for (int64_t at = 0; lanes && at < count; at += 16) WEFT_BYPASS(dst + at, src + at, 1, 16);
 }
 
 /* Byte `i` comes from `src[i & mask]`. */
@@ -55,10 +57,7 @@ static inline WEFT_STREAMING void weft_stream(uint8_t *dst, const uint8_t *src, 
   const int64_t end = count - (count - head) % 64;
   const bool lanes = ((uintptr_t)dst | (uintptr_t)count) % 16 == 0;
   weft_stream_few(dst, src, head, lanes);
-  for (int64_t at = head; at < end; at += 64) {
-    WEFT_BYPASS(dst + at, src + (at & mask), 32);
-    WEFT_BYPASS(dst + at + 32, src + (at & mask) + 32, 32);
-  }
+  for (int64_t at = head; at < end; at += 64) WEFT_BYPASS(dst + at, src + (at & mask), 2, 32);
   weft_stream_few(dst + end, src + (end & mask), count - end, lanes);
 }
 
