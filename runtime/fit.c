@@ -110,6 +110,14 @@ static bool take_bytes(weft_fit *fit, weft_tile_kind kind, int64_t vector, int64
   return true;
 }
 
+/* Whether the source may run along another axis than the destination does. */
+static bool crosses(const weft_move *move) {
+  for (int k = 0; k < move->rank - 1; k++) {
+    if (weft_abs(move->axes[k].src) == move->width) return move->width <= 16;
+  }
+  return false;
+}
+
 static bool take_pieces(weft_fit *fit, weft_tile_kind kind, int64_t width, bool stream) {
   const int64_t piece = piece_within(width, fit->vector ? fit->vector : 16);
   const weft_cover cover = stream || width > 2 * piece ? WEFT_COVER_LOOP
@@ -119,7 +127,9 @@ static bool take_pieces(weft_fit *fit, weft_tile_kind kind, int64_t width, bool 
     return false;
   fit->args.width = width;
   fit->args.stream = stream;
-  fit->args.ahead = stream ? weft_knob(fit->toolbox->knobs.ahead, 1) : 0;
+  /* Of the rest, only the tiles for odd elements can prefetch. */
+  const bool fetches = cover == WEFT_COVER_TWO && fit->touched >= WEFT_LARGE && crosses(fit->move);
+  fit->args.ahead = stream || fetches ? weft_knob(fit->toolbox->knobs.ahead, 1) : 0;
   return true;
 }
 
@@ -142,25 +152,19 @@ static weft_status fit_copy(weft_fit *fit) {
   return taken ? WEFT_OK : WEFT_NO_KERNEL;
 }
 
-/* A transpose of half-filled registers beats a shuffle of many windows. */
+/* A transpose of half-filled registers beats a shuffle of many windows. One through a stage beats
+ * a shuffle of any that evict each other. */
 static weft_status fit_short_runs(weft_fit *fit) {
   weft_fit transposed = *fit;
   WEFT_TRY(weft_fit_shuffle(fit, 16, 8));
-  if ((uint8_t)(fit->key >> 8) <= FEW_WINDOWS) return WEFT_OK;
-  weft_status status = weft_fit_transpose(&transposed, 8);
-  if (status == WEFT_NO_KERNEL) status = weft_fit_picked(&transposed, 2 * fit->move->width);
+  const bool many = (uint8_t)(fit->key >> 8) > FEW_WINDOWS;
+  weft_status status = many ? weft_fit_transpose(&transposed, 8) : WEFT_NO_KERNEL;
+  if (status == WEFT_NO_KERNEL)
+    status = weft_fit_picked(&transposed, many ? 2 * fit->move->width : 0);
   if (status == WEFT_NO_KERNEL) return WEFT_OK;
   free(fit->table);
   *fit = transposed;
   return status;
-}
-
-/* Whether the source may run along another axis than the destination does. */
-static bool crosses(const weft_move *move) {
-  for (int k = 0; k < move->rank - 1; k++) {
-    if (weft_abs(move->axes[k].src) == move->width) return move->width <= 16;
-  }
-  return false;
 }
 
 weft_status weft_fit_tile(weft_fit *fit) {

@@ -91,9 +91,15 @@ static bool streams_directly(const weft_fit *fit, const runs *both) {
          !weft_knob(fit->toolbox->knobs.stage, drains);
 }
 
-/* Streaming needs destination rows that touch or hold whole lines, and more of them than the CPU
- * would prefetch. A stage is worth more where crowded lines would be read four times, or where the
- * rows crowd the second level too. */
+/* Whether the source's rows are short and touch, so that the CPU prefetches them as one. */
+static bool source_is_compact(const weft_fit *fit, const runs *both) {
+  const int64_t row = both->src.length * fit->move->width;
+  return both->dst.strides[0] == row && row < LINE;
+}
+
+/* Streaming needs destination rows that hold whole lines, or that touch to make them, and more rows
+ * than the CPU would prefetch. A stage is worth more where crowded lines would be read four times,
+ * or where the rows crowd the second level too. */
 static bool wants_stream(const weft_fit *fit, const runs *both) {
   const int64_t width = fit->move->width;
   if (!weft_streams(fit, width == 1 ? WEFT_UNCACHED : WEFT_LARGE)) return false;
@@ -101,16 +107,18 @@ static bool wants_stream(const weft_fit *fit, const runs *both) {
   const bool stages =
       width <= 2 ? is_crowded(&both->dst) : both->dst.strides[0] % (8 * (int64_t)PAGE) == 0;
   const int64_t row = both->dst.length * width;
-  return (row >= SHORT_ROW || both->src.strides[0] == row) && both->src.length > FEW_ROWS &&
+  const bool joins = both->src.strides[0] == row && row * both->src.extents[0] >= SHORT_ROW &&
+                     (row >= SHORT_ROW / 2 || row % 16 == 0) && !source_is_compact(fit, both);
+  return (row >= SHORT_ROW || joins) && both->src.length > FEW_ROWS &&
          !(stages && wants_stage(fit, both));
 }
 
-/* The CPU cannot prefetch for itself where the destination's rows are many and apart. */
+/* The CPU cannot prefetch for itself where the rows of either side are many and apart. */
 static bool wants_fetch(const weft_fit *fit, const runs *both) {
   const int64_t row = both->dst.length * fit->move->width;
+  const bool compact = both->src.strides[0] == row && source_is_compact(fit, both);
   return weft_knob(fit->toolbox->knobs.ahead,
-                   fit->bytes >= WEFT_LARGE && (both->src.strides[0] != row || row >= SHORT_ROW) &&
-                       row * both->src.length >= PAGE / 2);
+                   fit->touched >= WEFT_LARGE && !compact && row * both->src.length >= PAGE / 2);
 }
 
 static bool choose_transpose(weft_fit *fit, const runs *both, int64_t least_bytes) {
@@ -221,25 +229,45 @@ static weft_status finish(weft_fit *fit, const runs *both) {
 weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes) {
   const int64_t width = fit->move->width, power = width % 3 ? width : width / 3;
   runs both;
-  if (width > 16 || power & (power - 1) || !weft_start_runs(&both, fit->move, 0) || repeats(&both))
+  if (width > 16 || power & (power - 1) || !weft_start_runs(&both, fit->move, 0, width) ||
+      repeats(&both))
     return WEFT_NO_KERNEL;
   grow_both(&both, fit->move, weft_streams(fit, WEFT_LARGE) ? 2048 : 256);
-  /* A tile of wide elements is so small that it needs long runs to beat plain copies. */
-  if ((width > 8 || width == 6) &&
-      (both.dst.length * both.src.length < 64 || weft_min(both.dst.length, both.src.length) <= 4))
+  /* A tile of wide elements is so small that it needs long runs to beat plain copies. Odd ones also
+   * need the cache, as only their copies prefetch. */
+  const bool brief =
+      both.dst.length * both.src.length < 64 || weft_min(both.dst.length, both.src.length) <= 4;
+  if (width % 6 == 0 ? brief || fit->touched >= WEFT_LARGE : width == 16 && brief)
     return WEFT_NO_KERNEL;
   return choose_transpose(fit, &both, least_bytes) ? finish(fit, &both) : WEFT_NO_KERNEL;
 }
 
+/* Whether a tile without a stage would hold more source lines in one set than it has ways. */
+static bool thrashes(const run *r) {
+  for (int k = 0; k < r->count; k++) {
+    if (r->strides[k] % PAGE == 0 && r->extents[k] > WAYS) return true;
+  }
+  return false;
+}
+
 weft_status weft_fit_picked(weft_fit *fit, int64_t most_pitch) {
-  const int64_t width = fit->move->width, vector = weft_min(fit->vector, 32);
-  runs both;
-  if (width > 8 || width & (width - 1) || !weft_start_runs(&both, fit->move, vector) ||
-      repeats(&both) || both.pitch > most_pitch)
-    return WEFT_NO_KERNEL;
-  grow_both(&both, fit->move, 256);
-  if (!take_transpose(fit, &both, (weft_tile_kind[]){WEFT_TILE_PICKED, 0}, vector, vector, 8))
-    return WEFT_NO_KERNEL;
-  fit->args.block = both.pitch;
-  return finish(fit, &both);
+  const weft_move *move = fit->move;
+  const int64_t width = move->width, vector = weft_min(fit->vector, 32);
+  uint64_t pitches = 0;
+  for (int k = 0; k < move->rank - 1; k++) {
+    if (weft_abs(move->axes[k].src) < LINE) pitches |= weft_bit((int)weft_abs(move->axes[k].src));
+  }
+  if (width > 8 || width & (width - 1)) return WEFT_NO_KERNEL;
+  for (int pitch = 1; pitch < LINE && pitches >> pitch; pitch++) {
+    runs both;
+    if (!(pitches & weft_bit(pitch)) || !weft_start_runs(&both, move, vector, pitch) ||
+        repeats(&both) || (pitch > most_pitch && !(width >= 4 && thrashes(&both.dst))))
+      continue;
+    grow_both(&both, move, 256);
+    if (!take_transpose(fit, &both, (weft_tile_kind[]){WEFT_TILE_PICKED, 0}, vector, vector, 8))
+      continue;
+    fit->args.block = pitch;
+    return finish(fit, &both);
+  }
+  return WEFT_NO_KERNEL;
 }

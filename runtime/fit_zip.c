@@ -26,7 +26,7 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind, int64_t least_byt
   const int64_t width = fit->move->width;
   const bool joins = kind == WEFT_TILE_INTERLEAVE;
   runs both;
-  if (!weft_start_runs(&both, fit->move, 0)) return WEFT_NO_KERNEL;
+  if (!weft_start_runs(&both, fit->move, 0, width)) return WEFT_NO_KERNEL;
   /* A repeat is the interleave of a row with itself. An exact shuffle does that with fewer loads.
    */
   if (repeats(&both) && !(joins && weft_looped(fit))) return WEFT_NO_KERNEL;

@@ -20,19 +20,15 @@ bool weft_grow_run(runs *both, run *r, const weft_move *move) {
   return false;
 }
 
-bool weft_start_runs(runs *both, const weft_move *move, int64_t dst_bytes) {
+bool weft_start_runs(runs *both, const weft_move *move, int64_t dst_bytes, int64_t pitch) {
   both->dst.count = both->src.count = 0;
   both->dst.length = both->src.length = 1;
   both->used = 0;
+  both->pitch = pitch;
   both->src_offset = both->dst_offset = 0;
-  both->pitch = dst_bytes ? LINE : move->width;
   do {
     if (!weft_grow_run(both, &both->dst, move)) return false;
   } while (both->dst.length * move->width < dst_bytes);
-  for (int k = 0; dst_bytes && k < move->rank; k++) {
-    if (move->axes[k].src && !(both->used & weft_bit(k)))
-      both->pitch = weft_min(both->pitch, weft_abs(move->axes[k].src));
-  }
   return weft_grow_run(both, &both->src, move);
 }
 

@@ -25,9 +25,8 @@ typedef struct runs {
  * the first of the destination's may be a repeat. */
 bool weft_grow_run(runs *both, run *r, const weft_move *move);
 
-/* Whether each side has an axis to start a run with. Given `dst_bytes`, the destination's run first
- * grows that long, and the source's has the least pitch that is left. */
-bool weft_start_runs(runs *both, const weft_move *move, int64_t dst_bytes);
+/* Whether each side has axes to start a run with. The destination's takes `dst_bytes` or more. */
+bool weft_start_runs(runs *both, const weft_move *move, int64_t dst_bytes, int64_t pitch);
 
 /* The first `count` offsets along a run, carrying on past the end of its last axis. */
 void weft_list_rows(const run *r, int64_t *rows, int64_t count);

@@ -17,8 +17,8 @@ typedef struct builder {
   weft_schedule *schedule;
   weft_pass **tail;
   const weft_toolbox *toolbox;
-  int64_t bytes;        /* written */
-  const weft_axis *cut; /* the axis that all of several passes have cut, or NULL */
+  int64_t bytes, touched; /* written, and with those read */
+  const weft_axis *cut;   /* the axis that all of several passes have cut, or NULL */
 } builder;
 
 /* The loops of one pass, outermost first, with the axes that they came from. */
@@ -33,7 +33,7 @@ static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *m
   const int64_t widest = weft_vector_bytes(b->toolbox->isa);
   *fit = (weft_fit){.move = move,
                     .toolbox = b->toolbox,
-                    .bytes = final ? b->bytes : 0,
+                    .touched = final ? b->touched : 0,
                     .grain = {1, 1},
                     .vector = weft_min(widest, weft_knob(b->toolbox->knobs.vector, widest))};
   return weft_fit_tile(fit);
@@ -368,7 +368,10 @@ weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
                                const weft_toolbox *toolbox) {
   *schedule = (weft_schedule){.indices = 1, .cut = {1, 0, 0, 1}, .grains = 1, .most = 1};
   if (move->width == 0) return WEFT_OK;
-  builder b = {schedule, &schedule->passes, toolbox, weft_bytes_written(move), NULL};
+  int64_t read = move->kind == WEFT_FILL ? 0 : move->width;
+  for (int k = 0; k < move->rank; k++) read *= move->axes[k].src ? move->axes[k].extent : 1;
+  const int64_t bytes = weft_bytes_written(move);
+  builder b = {schedule, &schedule->passes, toolbox, bytes, bytes + read, NULL};
   weft_fit fit;
   WEFT_TRY(start_fit(&fit, &b, move, true));
   weft_move bordered;

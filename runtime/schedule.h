@@ -107,8 +107,9 @@ static inline int64_t weft_reach(int64_t vector) {
 typedef struct weft_fit {
   const weft_move *move;
   const weft_toolbox *toolbox;
-  int64_t vector; /* the widest on offer */
-  int64_t bytes;  /* that the whole problem writes, or 0 if this pass must not stream */
+  int64_t vector;  /* the widest on offer */
+  int64_t touched; /* bytes that the whole problem reads and writes, or 0 if this pass must not
+                      stream */
 
   uint64_t key;
   weft_tile_args args;
@@ -126,6 +127,7 @@ weft_status weft_fit_tile(weft_fit *fit);
 weft_status weft_fit_shuffle(weft_fit *fit, int64_t least_bytes, int most_windows);
 weft_status weft_fit_zip(weft_fit *fit, int64_t least_bytes);
 weft_status weft_fit_transpose(weft_fit *fit, int64_t least_bytes);
+/* Gaps of any size will do for words whose rows would otherwise evict each other. */
 weft_status weft_fit_picked(weft_fit *fit, int64_t most_pitch);
 
 /* Takes `key` for the fit if the toolbox has it. */
@@ -135,12 +137,12 @@ static inline int64_t weft_knob(int64_t knob, int64_t fallback) {
   return knob ? weft_max(knob, 0) : fallback;
 }
 
-/* Bytes of output that, with their source, crowd most caches, and that overflow them. */
-enum { WEFT_LARGE = 10 << 20, WEFT_UNCACHED = 16 << 20 };
+/* Bytes of source and output together that crowd most caches, and that overflow them. */
+enum { WEFT_LARGE = 20 << 20, WEFT_UNCACHED = 32 << 20 };
 
 /* Whether to bypass the cache, for a tile that gains by it from `least` bytes on. */
 static inline bool weft_streams(const weft_fit *fit, int64_t least) {
-  return fit->vector && weft_knob(fit->toolbox->knobs.stream, fit->bytes >= least);
+  return fit->vector && weft_knob(fit->toolbox->knobs.stream, fit->touched >= least);
 }
 
 /* The same for tiles that gain nothing from it where the CPU streams by itself. */

@@ -18,7 +18,7 @@ problem large_problem(int i) {
        {WEFT_F16, .shape = L(67, 301), .strides = L(1808, 6)},
        {0}},
       {{WEFT_TILE, .repeats = L(3, 41, 203)}, {WEFT_U8, .shape = L(5, 2, 37)}, {0}},
-      {{WEFT_TILE, .repeats = L(1, 257, 3)},
+      {{WEFT_TILE, .repeats = L(1, 503, 3)},
        {WEFT_S64, .shape = L(11, 53, 5)},
        {0}}, /* streamed repeats */
       {{WEFT_PERMUTE, .perm = L(0, 2, 1)}, {WEFT_F16, .shape = L(2, 1056, 2563)}, {0}},
@@ -33,6 +33,9 @@ problem large_problem(int i) {
        {0}}, /* short rows that touch */
       {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_S64, .shape = L(24, 56003)}, {0}},
       {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
+       {WEFT_F32, .shape = L(941, 937, 3)},
+       {0}}, /* odd elements */
+      {{WEFT_PERMUTE, .perm = L(1, 0, 2)},
        {WEFT_S64, .shape = L(263, 251, 32)},
        {0}}, /* elements of whole lines */
       {{WEFT_PERMUTE, .perm = L(1, 0, 2)}, {WEFT_S64, .shape = L(131, 137, 121)}, {0}},
@@ -42,7 +45,7 @@ problem large_problem(int i) {
       {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(3, 880007)}, {0}}, /* interleaves */
       {{WEFT_PERMUTE, .perm = L(0, 2, 1)}, {WEFT_S64, .shape = L(10501, 2, 64)}, {0}},
       {.op = {WEFT_PAD, .before = L(1, 601), .after = L(2, 1030), .value = 0x0201},
-       .src = {WEFT_S64, .shape = L(900, 771)}},
+       .src = {WEFT_S64, .shape = L(1500, 771)}},
   };
   problem p = cases[i];
   weft_output(&p.op, &p.src, &p.dst, NULL);

@@ -65,7 +65,7 @@ enum { LISTED_PROBLEMS = 120 };
 problem listed_problem(int i, unsigned *open);
 
 /* Problems of over 10 MB. The generated test library has these too. */
-enum { LARGE_PROBLEMS = 21 };
+enum { LARGE_PROBLEMS = 22 };
 problem large_problem(int i);
 
 /* Runs a plan whose output is dense at several addresses, whole and in parts. */

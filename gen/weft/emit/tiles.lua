@@ -98,7 +98,7 @@ function tiles.copy(b, key, args)
     and follows_on
   then
     copy_piece(b, key, 0, 2 * key.width)
-    holes.wide = b:take()
+    holes.wide, holes.turns = b:take(), 32 // key.width
   end
   return text.template(holes.wide and "tile/spill.c" or "tile/copy.c", holes)
 end
