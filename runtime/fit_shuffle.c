@@ -132,6 +132,22 @@ static weft_status write_table(weft_fit *fit, const block *b, int64_t vector, in
   return WEFT_OK;
 }
 
+/* Long unmoved rows are copied and then bordered sooner than looked up by a loop. That is more so
+ * where a border is copied in one piece, and less so where it goes element by element. */
+static bool take_shuffle(weft_fit *fit, int64_t vector, int64_t windows, int64_t vectors) {
+  const int64_t width = fit->move->width;
+  const weft_axis *row = &fit->move->axes[fit->move->rank - 1];
+  const bool looped = weft_looped(fit), wraps = row->border == WEFT_WRAP;
+  const bool long_rows = row->src == width &&
+                         row->extent * width >= (looped && wraps && windows > 2 ? 16 : 2 * vector);
+  const bool slow_border =
+      row->border != WEFT_CONSTANT && !wraps && row->before + row->after > width + 1;
+  if (long_rows && (vector < fit->vector || (looped && windows > 1))) return false;
+  return weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, vectors)) ||
+         ((!long_rows || slow_border) &&
+          weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, 0)));
+}
+
 static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
   const weft_move *move = fit->move;
   block b;
@@ -151,16 +167,7 @@ static weft_status fit_vector(weft_fit *fit, int64_t vector, int most_windows) {
         weft_max(windows, cover_lane(&b, lane_map(&b, vector, lane), reach, starts[lane], most));
     if (windows > most) return WEFT_NO_KERNEL;
   }
-  /* Long unmoved rows are copied and then bordered sooner than looked up by a loop. */
-  const weft_axis *row = &move->axes[move->rank - 1];
-  const bool long_rows = row->src == move->width && row->extent * move->width >= 2 * vector;
-
-  if (long_rows && (vector < fit->vector || (weft_looped(fit) && windows > 1)))
-    return WEFT_NO_KERNEL;
-  if (!weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, vectors)) &&
-      (long_rows || !weft_take_tile(fit, WEFT_KEY(WEFT_TILE_SHUFFLE, vector, 1, windows, 0)))) {
-    return WEFT_NO_KERNEL;
-  }
+  if (!take_shuffle(fit, vector, windows, vectors)) return WEFT_NO_KERNEL;
 
   WEFT_TRY(write_table(fit, &b, vector, windows, starts));
   fit->args.block = b.bytes;

@@ -263,6 +263,9 @@ weft_status weft_fit_picked(weft_fit *fit, int64_t most_pitch) {
     if (!(pitches & weft_bit(pitch)) || !weft_start_runs(&both, move, vector, pitch) ||
         repeats(&both) || (pitch > most_pitch && !(width >= 4 && thrashes(&both.dst))))
       continue;
+    if (weft_abs(both.dst.strides[0]) < pitch &&
+        weft_abs(both.dst.strides[both.dst.count - 1]) < pitch)
+      continue; /* the source runs along these axes already */
     grow_both(&both, move, 256);
     if (!take_transpose(fit, &both, (weft_tile_kind[]){WEFT_TILE_PICKED, 0}, vector, vector, 8))
       continue;

@@ -43,7 +43,8 @@ static weft_status start_fit(weft_fit *fit, const builder *b, const weft_move *m
  * elements suffer more from scattered writes than from scattered reads. */
 static int64_t nearness(const weft_fit *fit, int64_t src, int64_t dst) {
   const int64_t order = weft_knob(fit->toolbox->knobs.order, fit->order);
-  if (!src && order != 1 && dst >= LONG_RUN / 4 && dst < LONG_RUN) return 0; /* rows to write side by side */
+  if (!src && order != 1 && dst >= LONG_RUN / 4 && dst < LONG_RUN)
+    return 0; /* rows to write side by side */
   return !src || order == 1 ? dst
          : order == 2       ? weft_abs(src)
                             : weft_min(weft_abs(src) * (fit->loops ? 1 : 2), dst);
