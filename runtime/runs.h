@@ -51,6 +51,14 @@ static inline int64_t rows_held(const run *r) {
   return WAYS * PAGE / weft_max(alignment_within(r, 4 * (int64_t)WAYS), LINE);
 }
 
+/* Rows a large power of two apart fight for a few cache sets, so few of them should be open. */
+static inline bool is_crowded(const run *r) {
+  return rows_held(r) <= 2 * (int64_t)WAYS;
+}
+
+/* Sets the loops and blocks of the transposing tile that the fit has taken. */
+weft_status weft_block_transpose(weft_fit *fit, const runs *both, bool fetches);
+
 static inline void take_runs(weft_fit *fit, const runs *both, int loops) {
   fit->used = both->used;
   fit->src_offset = both->src_offset;
