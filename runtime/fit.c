@@ -45,10 +45,13 @@ static const weft_tile *find_in(const weft_tile_set *set, uint64_t key,
 
 const weft_tile *weft_find_tile(const weft_toolbox *toolbox, uint64_t key,
                                 const weft_tile_args *args) {
-  for (weft_isa isa = toolbox->isa; isa != WEFT_ISA_BEST; isa = weft_isa_below(isa)) {
-    const weft_tile_set *set = toolbox->family->tiles[isa];
-    const weft_tile *tile = set ? find_in(set, key, args) : NULL;
-    if (tile) return tile;
+  const weft_family *const families[] = {toolbox->family, toolbox->spare};
+  for (int i = 0; i < 2 && families[i]; i++) {
+    for (weft_isa isa = toolbox->isa; isa != WEFT_ISA_BEST; isa = weft_isa_below(isa)) {
+      const weft_tile_set *set = families[i]->tiles[isa];
+      const weft_tile *tile = set ? find_in(set, key, args) : NULL;
+      if (tile) return tile;
+    }
   }
   return NULL;
 }

@@ -57,32 +57,46 @@ static bool in_tier(const weft_family *family, weft_tier tier, const weft_signat
 
 /* Tries to plan from one family. `move` is NULL for a warp. A program that plans only warps never
  * names the function for moves, and so does not link the scheduler. */
-typedef weft_status attempt(weft_plan *plan, const weft_family *family, weft_tier tier,
-                            const weft_move *move, weft_isa isa);
+typedef weft_status attempt(weft_plan *plan, weft_toolbox *toolbox, weft_tier tier,
+                            const weft_move *move);
 
-static weft_status try_stages(weft_plan *plan, const weft_family *family, weft_tier tier,
-                              const weft_move *move WEFT_UNUSED, weft_isa isa) {
+static weft_status try_stages(weft_plan *plan, weft_toolbox *toolbox, weft_tier tier,
+                              const weft_move *move WEFT_UNUSED) {
+  const weft_family *family = toolbox->family;
+  weft_isa isa = toolbox->isa;
   while (isa != WEFT_ISA_BEST && !family->stages[isa]) isa = weft_isa_below(isa);
   plan->stages = family->stages[isa];
   plan->choice = (weft_choice){tier == WEFT_STOCK ? "warp" : family->name, tier, isa};
   return plan->stages ? WEFT_OK : WEFT_NO_KERNEL;
 }
 
-static weft_status try_tiles(weft_plan *plan, const weft_family *family, weft_tier tier,
-                             const weft_move *move, weft_isa isa) {
-  while (isa != WEFT_ISA_BEST && !family->tiles[isa]) isa = weft_isa_below(isa);
-  const weft_status status =
-      weft_schedule_move(&plan->schedule, move, &(weft_toolbox){.isa = isa, .family = family});
+/* A family competes with stock's tiles, lest a size that it does not suit run on a poor one. It
+ * gives way if the main pass takes one of those, which have no numbers compiled in. */
+static weft_status try_tiles(weft_plan *plan, weft_toolbox *toolbox, weft_tier tier,
+                             const weft_move *move) {
+  const weft_family *family = toolbox->family;
+  while (toolbox->isa != WEFT_ISA_BEST && !family->tiles[toolbox->isa])
+    toolbox->isa = weft_isa_below(toolbox->isa);
+  weft_status status = weft_schedule_move(&plan->schedule, move, toolbox);
+  const weft_pass *first = plan->schedule.passes;
+  if (status == WEFT_OK && tier == WEFT_FAMILY && first && !first->tile->fixed)
+    status = WEFT_NO_KERNEL;
   if (status != WEFT_OK) {
     weft_schedule_free(&plan->schedule);
     return status;
   }
-  const weft_pass *first = plan->schedule.passes;
   plan->choice = (weft_choice){tier == WEFT_FAMILY ? family->name
                                : first             ? first->tile->name
                                                    : "nothing",
-                               tier, isa};
+                               tier, toolbox->isa};
   return WEFT_OK;
+}
+
+static const weft_family *find_stock(const weft_table *const *tables) {
+  for (; *tables; tables++) {
+    if ((*tables)->family_count && !(*tables)->families->pattern) return (*tables)->families;
+  }
+  return NULL;
 }
 
 static weft_status find_kernel(weft_plan *plan, attempt *try_family, const weft_move *move,
@@ -96,7 +110,12 @@ static weft_status find_kernel(weft_plan *plan, attempt *try_family, const weft_
       for (size_t f = 0; f < tables[t]->family_count; f++) {
         const weft_family *family = &tables[t]->families[f];
         if (!in_tier(family, tier, signature)) continue;
-        const weft_status status = try_family(plan, family, tier, move, isa);
+        const weft_status status =
+            try_family(plan,
+                       &(weft_toolbox){.isa = isa,
+                                       .family = family,
+                                       .spare = tier == WEFT_FAMILY ? find_stock(tables) : NULL},
+                       tier, move);
         if (status != WEFT_NO_KERNEL) return status;
       }
     }

@@ -81,6 +81,7 @@ typedef struct weft_toolbox {
   weft_isa isa;
   const weft_family *family; /* the tiles on offer; NULL offers whatever can be generated */
   weft_knobs knobs;
+  const weft_family *spare; /* more tiles, for keys that the family lacks; may be NULL */
 } weft_toolbox;
 
 /* Schedules a canonical move, less its offsets. Free the schedule whether or not this succeeds. */

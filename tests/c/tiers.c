@@ -46,6 +46,15 @@ Test(tiers, a_family_serves_many_sizes) {
   }
 }
 
+Test(tiers, a_family_gives_way_where_stock_has_a_better_tile) {
+  const weft_tensor narrow = TENSOR(F16, 1, 3, 12, 64), large = TENSOR(F16, 1, 7001, 12, 64);
+  for (int i = 0; i < 2; i++) {
+    const weft_choice choice = choose(to_last, i ? large : narrow, BOTH);
+    cr_expect(choice.tier == WEFT_STOCK || choice.isa == WEFT_ISA_PORTABLE);
+  }
+  cr_expect_eq(choose(to_last, large, WEFT_SEARCH(&weft_sample)).tier, WEFT_FAMILY);
+}
+
 Test(tiers, every_small_size_is_right_on_whichever_tier) {
   weft_isa isas[4];
   for (int i = usable_isas(isas) - 1; i >= 0; i--) {
