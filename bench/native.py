@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from case import Array, Case
+from opencl.cases import Fields, c_op, c_tensor, c_warp, c_warp_lists
 
 PARAMETERS = "const void *src, void *dst, const float *matrix, const void *chroma, long calls"
+STOCK = "WEFT_SEARCH(&weft_stock)"
 
 
 class Loop:
@@ -31,46 +33,16 @@ class Loop:
         return time.perf_counter() - start
 
 
-def constant(word: str) -> str:
-    return f"WEFT_{word.upper()}"
-
-
-def c_value(value: Any) -> str:
-    if isinstance(value, list):
-        return f"WEFT_LIST({', '.join(map(str, value))})"
-    return constant(value) if isinstance(value, str) else str(value)
-
-
-def move_calls(case: Case) -> tuple[str, str]:
+def move_calls(case: Fields) -> tuple[str, str]:
     """What plans the case, and what runs the plan."""
-    args = {"layout": "nchw"} | case.args
-    fields = {"border" if (case.op, k) == ("pad", "mode") else k: v for k, v in args.items()}
-    op = ", ".join(f".{key} = {c_value(value)}" for key, value in fields.items())
-    tensor = ", ".join(map(c_value, filter(None, [case.dtype, case.shape, case.strides])))
-    return (
-        f"weft_plan_move(&plan, &(weft_op){{.kind = {constant(case.op)}, {op}}},"
-        f" &(weft_tensor){{{tensor}}}, NULL, WEFT_SEARCH(&weft_stock), NULL)",
-        "weft_run(plan, src, dst)",
-    )
+    problem = f"&(weft_op){c_op(case)}, &(weft_tensor){c_tensor(case)}, NULL"
+    return f"weft_plan_move(&plan, {problem}, {STOCK}, NULL)", "weft_run(plan, src, dst)"
 
 
-def warp_calls(case: Case) -> tuple[str, str]:
-    args, layout = case.args, case.args.get("layout", "nhwc")
-    height, width, depth = case.shape[1:] if layout == "nhwc" else [*case.shape[2:], case.shape[1]]
-    made = len(args.get("channels", range(3 if "format" in args else depth)))
-    src = [case.dtype, layout, height, width, depth]
-    dst = [args.get("out_dtype", case.dtype), args.get("out_layout", layout), *args["size"], made]
-    warp = [f"{{{', '.join(map(c_value, image))}}}" for image in (src, dst)]
-    warp += [
-        f".{k} = {constant(args[k])}" for k in ("border", "interpolation", "format") if k in args
-    ]
-    lists = [f".channels = (int32_t[]){{{str(args[k])[1:-1]}}}" for k in ("channels",) if k in args]
-    for key in sorted({"scale", "bias", "value"} & set(args)):
-        numbers = args[key] if isinstance(args[key], list) else [args[key]]
-        lists.append(f".{key} = {{{len(numbers)}, (float[]){{{str(numbers)[1:-1]}}}}}")
+def warp_calls(case: Fields) -> tuple[str, str]:
     return (
-        f"weft_plan_warp(&plan, &(weft_warp){{{', '.join(warp)}}}, WEFT_SEARCH(&weft_stock), NULL)",
-        f"weft_run_warp(plan, {warp_args(lists)}, NULL)",
+        f"weft_plan_warp(&plan, &(weft_warp){c_warp(case)}, {STOCK}, NULL)",
+        f"weft_run_warp(plan, {warp_args(c_warp_lists(case))}, NULL)",
     )
 
 
@@ -81,7 +53,7 @@ def warp_args(lists: list[str]) -> str:
 def loops(case: Case) -> str:
     if case.op == "graph":
         raise SystemExit(f"{case.name}: graphs race only through Python")
-    planning, running = (warp_calls if case.op == "warp" else move_calls)(case)
+    planning, running = (warp_calls if case.op == "warp" else move_calls)(vars(case))
     arguments = warp_args([]) if case.op == "warp" else "src, dst"
     return f"""
 int c_{case.name}({PARAMETERS}) {{
