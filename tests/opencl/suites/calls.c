@@ -76,15 +76,22 @@ Test(calls, reach_past_32_bits) {
   }
 }
 
-/* Returns NULL if every run gave this thread's own answer. */
-static void *run_often(void *plan) {
-  rng r = {(uintptr_t)&plan};
-  for (int i = 0; i < 300; i++) {
+typedef struct runner {
+  pthread_t thread;
+  weft_cl_plan *plan;
+  rng r;
+  int right; /* the runs that gave this thread's own answer */
+} runner;
+
+enum { RUNS = 300 };
+
+static void *run_often(void *argument) {
+  runner *self = argument;
+  for (int i = 0; i < RUNS; i++) {
     uint8_t in[6], out[6];
-    fill_random(&r, in, sizeof in);
-    if (weft_cl_run(plan, in, out, NULL) ||
-        memcmp(out, BYTES(in[0], in[3], in[1], in[4], in[2], in[5]), 6) != 0)
-      return plan;
+    fill_random(&self->r, in, sizeof in);
+    self->right += weft_cl_run(self->plan, in, out, NULL) == WEFT_OK &&
+                   memcmp(out, BYTES(in[0], in[3], in[1], in[4], in[2], in[5]), 6) == 0;
   }
   return NULL;
 }
@@ -92,12 +99,14 @@ static void *run_often(void *plan) {
 Test(calls, share_a_plan_between_threads) {
   attach(0, WEFT_CL_FOR_DEVICE);
   weft_cl_plan *plan = plan_turn(cl);
-  pthread_t threads[4];
-  for (int i = 0; i < COUNT(threads); i++) pthread_create(&threads[i], NULL, run_often, plan);
-  for (int i = 0; i < COUNT(threads); i++) {
-    void *wrong;
-    pthread_join(threads[i], &wrong);
-    cr_expect_null(wrong);
+  runner runners[4];
+  for (int i = 0; i < COUNT(runners); i++) {
+    runners[i] = (runner){.plan = plan, .r = {(uint64_t)i}};
+    cr_assert_eq(pthread_create(&runners[i].thread, NULL, run_often, &runners[i]), 0);
+  }
+  for (int i = 0; i < COUNT(runners); i++) {
+    pthread_join(runners[i].thread, NULL);
+    cr_expect_eq(runners[i].right, RUNS);
   }
 }
 
