@@ -3,12 +3,8 @@
 #include "support.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <weft/graph.h>
-
-#define REQUIRE(condition)                                                                         \
-  ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), abort()))
 
 enum { THREADS = 3, HEIGHT = 400, WIDTH = 640, BYTES = HEIGHT * WIDTH * 3 };
 

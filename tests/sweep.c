@@ -59,7 +59,7 @@ static void sweep_warps(weft_isa isa, int count, uint64_t seed) {
 /* The naive answer is the slow part, so all instruction sets and tiers share one. */
 static void sweep_large(const problem *p, const weft_isa *isas, int count) {
   const weft_table *const tables[] = {&weft_listed, &weft_stock, NULL};
-  const size_t bytes = (size_t)(count_of(&p->dst.shape) * weft_dtype_width(p->dst.dtype));
+  const size_t bytes = bytes_of(&p->dst);
   buffer src = guarded(&(rng){bytes}, &p->src), expected = fenced(bytes);
   naive_move(p, src.data, expected.data);
   for (int i = 0; i < 2 * count; i++) {

@@ -8,6 +8,14 @@ weft_plan *plan_of(weft_op op, weft_tensor src, const weft_search *search) {
   return plan;
 }
 
+weft_plan *stock_plan(const problem *p) {
+  weft_plan *plan;
+  weft_error error;
+  if (weft_plan_move(&plan, &p->op, &p->src, &p->dst, STOCK, &error))
+    cr_assert_fail("%s", error.message);
+  return plan;
+}
+
 problem problem_of(weft_op op, weft_tensor src) {
   problem p = {.op = op, .src = src};
   weft_error error;
@@ -17,10 +25,6 @@ problem problem_of(weft_op op, weft_tensor src) {
 
 bool same_shape(weft_list a, weft_list b) {
   return a.count == b.count && memcmp(a.at, b.at, (size_t)a.count * sizeof *a.at) == 0;
-}
-
-size_t bytes_of(const weft_tensor *dense) {
-  return (size_t)(count_of(&dense->shape) * weft_dtype_width(dense->dtype));
 }
 
 int declare(weft_graph *graph, weft_decl decl) {
@@ -53,6 +57,13 @@ int join(weft_graph *graph, int axis, const int *from, int count, weft_role role
   const int to = inferred(graph, role);
   add(graph, (weft_node){NULL, OP(WEFT_CONCAT, .axis = axis), count, 1, from, &to});
   return to;
+}
+
+weft_graph *chain_of(weft_tensor src, const weft_op *ops, int count) {
+  weft_graph *graph = weft_graph_create();
+  for (int i = 0, id = input(graph, src); i < count; i++)
+    id = apply(graph, ops[i], id, i + 1 < count ? WEFT_ROLE_TRANSIENT : WEFT_ROLE_OUTPUT);
+  return graph;
 }
 
 void compile(weft_graph *graph, weft_graph_options options) {

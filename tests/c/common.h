@@ -25,9 +25,9 @@
 /* common.c */
 
 weft_plan *plan_of(weft_op op, weft_tensor src, const weft_search *search);
+weft_plan *stock_plan(const problem *p);
 problem problem_of(weft_op op, weft_tensor src);
 bool same_shape(weft_list a, weft_list b);
-size_t bytes_of(const weft_tensor *dense);
 
 int declare(weft_graph *graph, weft_decl decl);
 int input(weft_graph *graph, weft_tensor tensor);
@@ -36,6 +36,9 @@ int inferred(weft_graph *graph, weft_role role);
 /* These add an operator and its output, whose id they return. */
 int apply(weft_graph *graph, weft_op op, int from, weft_role role);
 int join(weft_graph *graph, int axis, const int *from, int count, weft_role role);
+
+/* A graph of these operators in a row, from one input to one output. */
+weft_graph *chain_of(weft_tensor src, const weft_op *ops, int count);
 
 void add(weft_graph *graph, weft_node node);
 void compile(weft_graph *graph, weft_graph_options options);

@@ -6,14 +6,9 @@ typedef weft_status caller(const void *src, void *dst, const weft_list *shape);
 
 static void expect_naive(caller *call, weft_op op, weft_tensor tensor) {
   const problem p = problem_of(op, tensor);
-  rng r = {bytes_of(&tensor)};
-  buffer src = guarded(&r, &p.src), dst = guarded(&r, &p.dst), expected = twin(&dst);
-  naive_move(&p, src.data, expected.data);
-  cr_expect_eq(call(src.data, dst.data, &tensor.shape), WEFT_OK);
-  cr_expect_arr_eq(dst.first, expected.first, dst.size);
-  release(&src);
-  release(&dst);
-  release(&expected);
+  trial t = start_trial(&(rng){bytes_of(&tensor)}, &p);
+  cr_expect_eq(call(t.src.data, t.dst.data, &tensor.shape), WEFT_OK);
+  cr_expect(end_trial(&t), "%zu bytes", bytes_of(&tensor));
 }
 
 static weft_status planar(const void *src, void *dst, const weft_list *shape) {

@@ -27,10 +27,7 @@ static void expect_kernels(weft_graph *graph, int kernels, weft_tensor tensor, c
 }
 
 static void expect_chain(int kernels, weft_tensor tensor, const weft_op *ops, int count) {
-  weft_graph *graph = weft_graph_create();
-  for (int i = 0, id = input(graph, tensor); i < count; i++)
-    id = apply(graph, ops[i], id, i + 1 < count ? WEFT_ROLE_TRANSIENT : WEFT_ROLE_OUTPUT);
-  expect_kernels(graph, kernels, tensor, ops, count);
+  expect_kernels(chain_of(tensor, ops, count), kernels, tensor, ops, count);
 }
 
 static weft_op every_other(int axis, int first) {

@@ -52,10 +52,7 @@ static bool draw_move(model *m, node *n) {
   problem p = {.src = m->tensors[n->inputs[0]].tensor};
   p.dst.dtype = p.src.dtype;
   if (!random_op(&m->r, n->op.kind, &p.src.shape, &p.op, &p.dst.shape)) return false;
-  double count = 1;
-  for (int k = 0; k < p.dst.shape.count; k++)
-    count *= (double)(p.dst.shape.at[k] + !p.dst.shape.at[k]);
-  if (count > MOST_ELEMENTS) return false;
+  if (!holds_at_most(&p.dst.shape, MOST_ELEMENTS)) return false;
   p.op.value = (double)between(&m->r, 1, 2); /* so that two pads often agree */
   n->op = p.op;
   n->outputs[0] = new_transient(m, p.dst.shape);

@@ -8,8 +8,7 @@ Test(running, a_plan_allocates_nothing) {
     rng r = {seed};
     const problem p = random_problem(&r, 100000);
     buffer src = guarded(&r, &p.src), dst = guarded(&r, &p.dst);
-    weft_plan *plan;
-    cr_assert_eq(weft_plan_move(&plan, &p.op, &p.src, &p.dst, STOCK, NULL), WEFT_OK);
+    weft_plan *plan = stock_plan(&p);
     cr_assert_gt(heap.calls, 0);
     heap.calls = 0;
     const weft_status status = weft_run(plan, src.data, dst.data);
@@ -40,21 +39,16 @@ Test(running, threads_share_one_plan) {
   for (uint64_t seed = 0; seed < 100; seed++) {
     rng r = {seed};
     const problem p = random_problem(&r, 300000);
-    buffer src = guarded(&r, &p.src), dst = guarded(&r, &p.dst), expected = twin(&dst);
-    naive_move(&p, src.data, expected.data);
-    weft_plan *plan;
-    cr_assert_eq(weft_plan_move(&plan, &p.op, &p.src, &p.dst, STOCK, NULL), WEFT_OK);
+    trial t = start_trial(&r, &p);
+    weft_plan *plan = stock_plan(&p);
     pthread_t threads[THREADS];
     share shares[THREADS];
     for (int i = 0; i < THREADS; i++) {
-      shares[i] = (share){plan, src.data, dst.data, i};
+      shares[i] = (share){plan, t.src.data, t.dst.data, i};
       cr_assert_eq(pthread_create(&threads[i], NULL, run_share, &shares[i]), 0);
     }
     for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
-    cr_assert_eq(memcmp(dst.first, expected.first, dst.size), 0, "seed %d", (int)seed);
+    cr_assert(end_trial(&t), "seed %d", (int)seed);
     weft_plan_free(plan);
-    release(&src);
-    release(&dst);
-    release(&expected);
   }
 }

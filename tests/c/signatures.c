@@ -52,12 +52,10 @@ Test(signatures, random_ones_print_parse_and_print_alike) {
   for (uint64_t seed = 0; seed < 5000; seed++) {
     const problem p = random_problem(&(rng){seed}, 100000);
     char text[WEFT_SIGNATURE_TEXT], again[WEFT_SIGNATURE_TEXT];
-    weft_plan *plan;
+    weft_plan *plan = stock_plan(&p);
     weft_move move;
     weft_signature signature;
     weft_error error;
-    if (weft_plan_move(&plan, &p.op, &p.src, &p.dst, STOCK, &error))
-      cr_assert_fail("%s", error.message);
     weft_plan_signature(plan, text, sizeof text);
     weft_plan_free(plan);
     if (weft_parse_signature(text, &move, &error)) cr_assert_fail("%s: %s", text, error.message);

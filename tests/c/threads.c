@@ -19,8 +19,7 @@ Test(threads, moves_give_the_bytes_of_one_thread) {
     const problem p = random_problem(&r, 3000000);
     if (bytes_of(&p.dst) < 2 << 20) continue;
     buffer src = guarded(&r, &p.src), dst = guarded(&r, &p.dst), expected = twin(&dst);
-    weft_plan *plan;
-    cr_assert_eq(weft_plan_move(&plan, &p.op, &p.src, &p.dst, STOCK, NULL), WEFT_OK);
+    weft_plan *plan = stock_plan(&p);
     cr_assert_eq(weft_run(plan, src.data, expected.data), WEFT_OK);
     cr_assert_eq(weft_run_threads(plan, src.data, dst.data, large++ % 2 ? 2 : INT_MAX), WEFT_OK);
     cr_assert_eq(memcmp(dst.first, expected.first, dst.size), 0, "seed %d", (int)seed);
@@ -67,8 +66,7 @@ Test(threads, bad_calls_write_nothing) {
 }
 
 Test(threads, a_graph_refuses_a_part_that_it_lacks) {
-  weft_graph *graph = weft_graph_create();
-  apply(graph, OP(WEFT_TILE, .repeats = L(2)), input(graph, TENSOR(U8, 1)), WEFT_ROLE_OUTPUT);
+  weft_graph *graph = chain_of(TENSOR(U8, 1), &OP(WEFT_TILE, .repeats = L(2)), 1);
   uint8_t out[2] = {0};
   const void *const inputs[] = {BYTES(7)};
   void *const outputs[] = {out};

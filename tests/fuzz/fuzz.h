@@ -1,19 +1,14 @@
-/* What the fuzz targets share: drawing arguments from the fuzzer's bytes, and checking a move. */
+/* What the fuzz targets share: drawing arguments from the fuzzer's bytes. */
 #ifndef WEFT_TESTS_FUZZ_H
 #define WEFT_TESTS_FUZZ_H
 
 #include "support.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <weft/graph.h>
 
 /* NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-#define REQUIRE(condition)                                                                         \
-  ((condition) ? (void)0                                                                           \
-               : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 /* A problem is run only if each of its tensors spans no more than this. */
 enum { MOST_BYTES = 1 << 17 };

@@ -1,7 +1,5 @@
 #include "harness.h"
 
-#include <string.h>
-
 typedef struct mirror {
   weft_cl_tensor *tensor;
   weft_cl_address address;
@@ -20,17 +18,13 @@ bool move_is_right_on(weft_cl *cl, rng *r, const problem *p, const char **progra
   bool right = weft_cl_plan_move(&plan, cl, &p->op, &p->src, &p->dst, &error) == WEFT_OK;
   *program = right ? weft_cl_plan_program(plan) : "planning";
   if (right) {
-    buffer src = guarded(r, &p->src), dst = guarded(r, &p->dst), expected = twin(&dst);
-    naive_move(p, src.data, expected.data);
-    const mirror from = upload(cl, &src, WEFT_CL_READ), to = upload(cl, &dst, WEFT_CL_UPDATE);
+    trial t = start_trial(r, p);
+    const mirror from = upload(cl, &t.src, WEFT_CL_READ), to = upload(cl, &t.dst, WEFT_CL_UPDATE);
     right = weft_cl_enqueue(plan, from.address, to.address, NULL, &error) == WEFT_OK &&
-            weft_cl_on_host(to.tensor, WEFT_CL_READ, NULL, &error) == WEFT_OK &&
-            memcmp(dst.first, expected.first, dst.size) == 0;
+            weft_cl_on_host(to.tensor, WEFT_CL_READ, NULL, &error) == WEFT_OK;
     weft_cl_tensor_free(from.tensor);
     weft_cl_tensor_free(to.tensor);
-    release(&src);
-    release(&dst);
-    release(&expected);
+    right &= end_trial(&t);
   }
   if (!right) {
     fprintf(stderr, "%s %s: %s: ", *program, plan ? weft_cl_plan_knobs(plan) : "", error.message);

@@ -23,7 +23,7 @@ static weft_list random_order(rng *r, int rank) {
   return order;
 }
 
-void random_shape(rng *r, weft_list *shape, int rank, int64_t most) {
+static void random_shape(rng *r, weft_list *shape, int rank, int64_t most) {
   shape->count = rank;
   for (int k = 0; k < rank; k++) {
     shape->at[k] =
@@ -144,12 +144,6 @@ bool random_op(rng *r, weft_op_kind kind, const weft_list *shape, weft_op *op, w
   case WEFT_RESHAPE: random_reshape(r, shape, op, out); return true;
   default: return random_blocks(r, shape, op, out);
   }
-}
-
-static bool holds_at_most(const weft_list *shape, int64_t most) {
-  double count = 1;
-  for (int k = 0; k < shape->count; k++) count *= shape->at[k] ? (double)shape->at[k] : 1;
-  return count <= (double)most;
 }
 
 problem random_problem(rng *r, int64_t most) {

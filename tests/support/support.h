@@ -3,9 +3,15 @@
 #define WEFT_TESTS_SUPPORT_H
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <weft/warp.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+/* An assertion for programs that have no test framework. */
+#define REQUIRE(condition)                                                                         \
+  ((condition) ? (void)0                                                                           \
+               : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 typedef struct rng {
   uint64_t state;
@@ -29,6 +35,8 @@ buffer twin(const buffer *original);
 void release(buffer *b);
 
 int64_t count_of(const weft_list *shape);
+bool holds_at_most(const weft_list *shape, int64_t most); /* an empty axis counts as 1 */
+size_t bytes_of(const weft_tensor *dense);
 int64_t offset_of(const weft_tensor *tensor, const int64_t *index);
 bool next_index(const weft_list *shape, int64_t *index);
 int64_t naive_fold(weft_border border, int64_t p, int64_t n); /* -1 for the constant */
@@ -40,7 +48,6 @@ typedef struct problem {
 
 /* Its output has about `most` elements or fewer. */
 problem random_problem(rng *r, int64_t most);
-void random_shape(rng *r, weft_list *shape, int rank, int64_t most);
 void random_strides(rng *r, weft_tensor *tensor, bool is_source);
 
 /* An operator for this shape, whose output's shape goes in `out`. False if this draw does not fit.
@@ -52,6 +59,16 @@ void naive_move(const problem *p, const uint8_t *src, uint8_t *dst);
 
 /* Writes a problem in a manifest's syntax, with "?" on the axes in `open`. */
 void print_problem(FILE *file, const problem *p, unsigned open);
+
+/* A move's guarded tensors, and the naive answer. */
+typedef struct trial {
+  buffer src, dst, expected;
+} trial;
+
+trial start_trial(rng *r, const problem *p);
+
+/* Releases it. Returns whether every accessible byte of `dst` was as expected. */
+bool end_trial(trial *t);
 
 /* Plans, runs whole or in parts, and compares every accessible byte. Explains a failure on stderr.
  */

@@ -216,31 +216,3 @@ bool warp_is_right(rng *r, const weft_warp *warp, const weft_search *search, wef
 weft_warp listed_warp(int i) {
   return random_warp(&(rng){5000 + (uint64_t)i});
 }
-
-void print_warp(FILE *file, const weft_warp *warp, bool open) {
-  static const char *const dtypes[] = {"f32", "f16", "s8", "u8"}, *const layouts[] = {"nchw",
-                                                                                      "nhwc"};
-  static const char *const borders[] = {"constant",  "edge", "reflect",
-                                        "symmetric", "wrap", "transparent"};
-  const weft_image *src = &warp->src, *dst = &warp->dst;
-  char sides[40] = "'?', '?'";
-  if (!open) snprintf(sides, sizeof sides, "%d, %d", (int)src->height, (int)src->width);
-  if (src->layout == WEFT_NCHW)
-    fprintf(file, "warp { shape = {1, %d, %s}", (int)src->channels, sides);
-  else
-    fprintf(file, "warp { shape = {1, %s, %d}", sides, (int)src->channels);
-  fprintf(file,
-          ", dtype = '%s', layout = '%s', size = {%d, %d}, out_dtype = '%s', out_layout = '%s', "
-          "border = '%s', interpolation = '%s', clip_horizon = %s, channels = {",
-          dtypes[src->dtype], layouts[src->layout], (int)dst->height, (int)dst->width,
-          dtypes[dst->dtype], layouts[dst->layout], borders[warp->border],
-          (const char *[]){"linear", "nearest", "cubic"}[warp->interpolation],
-          warp->clip_horizon ? "true" : "false");
-  for (int c = 0; c < dst->channels; c++) fputs("0,", file);
-  if (warp->format == WEFT_PLAIN)
-    fputs("} }", file);
-  else
-    fprintf(file, "}, format = '%s', yuv = '%s', full_range = %s }",
-            warp->format == WEFT_NV12 ? "nv12" : "nv21", warp->yuv ? "bt709" : "bt601",
-            warp->full_range ? "true" : "false");
-}

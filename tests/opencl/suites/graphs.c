@@ -34,9 +34,7 @@ static uint8_t *on_host(weft_cl_tensor *tensor, weft_cl_access access) {
 }
 
 static weft_graph *one_operator(weft_op op, weft_tensor src) {
-  weft_graph *graph = weft_graph_create();
-  apply(graph, op, input(graph, src), WEFT_ROLE_OUTPUT);
-  return graph;
+  return chain_of(src, &op, 1);
 }
 
 static weft_graph *four_operators(void) {
@@ -45,11 +43,7 @@ static weft_graph *four_operators(void) {
       {WEFT_SPACE_TO_DEPTH, .block = 2},
       {WEFT_TILE, .repeats = L(1, 1, 1, 2)},
       {WEFT_PERMUTE, .perm = L(0, 2, 3, 1)}};
-  weft_graph *graph = weft_graph_create();
-  int id = input(graph, TENSOR(U8, 1, 3, 6, 8));
-  for (int i = 0; i < COUNT(ops); i++)
-    id = apply(graph, ops[i], id, i < 3 ? WEFT_ROLE_TRANSIENT : WEFT_ROLE_OUTPUT);
-  return graph;
+  return chain_of(TENSOR(U8, 1, 3, 6, 8), ops, COUNT(ops));
 }
 
 Test(graphs, copy_only_what_the_other_side_needs) {
