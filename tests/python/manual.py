@@ -6,8 +6,8 @@ import shutil
 
 import onnx
 from harness import FULL, ROOT, run, write
+from onnx_models import graph, model, node
 from products import GENERATOR
-from test_import_support import graph, model, node
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 

@@ -5,12 +5,11 @@ import sys
 
 import numpy as np
 import pytest
+from adapters import kernels_in, needs_adapters, session
 from harness import run, slow, write
 from manual import block, commands, copy_checkout, furnish, shell
+from onnx_models import graph, model, node
 from products import BUILD, build, write_project
-from test_engine_onnxruntime import session
-from test_engine_support import kernels_in, needs_adapters
-from test_import_support import graph, model, node
 
 pytestmark = needs_adapters
 

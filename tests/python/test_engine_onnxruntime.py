@@ -6,48 +6,38 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-from harness import assert_same_bits, noise, slow
-from onnx import TensorProto, helper
-from onnxruntime.capi import onnxruntime_pybind11_state as errors
-from products import BUILD
-from test_engine_support import (
+from adapters import (
     SHAPES,
     bad_libraries,
     kernels_in,
     library_for,
     needs_adapters,
     public_model,
+    session,
 )
-from test_import_graphs import random_graph
-from test_import_operators import END, FORMS, quantised_pad, side_by_side
-from test_import_support import (
+from harness import assert_same_bits, noise, slow
+from importing import Array, custom_nodes, rewritten
+from onnx import TensorProto, helper
+from onnx_models import (
+    END,
+    FORMS,
     MODELS,
-    Array,
-    custom_nodes,
     graph,
     model,
     needs_models,
     node,
-    rewritten,
+    quantised_pad,
+    random_graph,
+    side_by_side,
 )
+from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
 pytestmark = needs_adapters
 
 REFUSED = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.RuntimeException)
 TURN = "input -1 3\npermute 0 : 1 0\noutput 1\n"
 Capture = pytest.CaptureFixture[str]
-
-
-def session(source: onnx.ModelProto | Path, libraries: object = "", verbose: bool = False) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 2
-    options.log_severity_level = 0 if verbose else 4
-    options.register_custom_ops_library(str(BUILD / "lib" / "libweft_onnxruntime.so"))
-    options.add_session_config_entry("weft.libraries", str(libraries))
-    content = source if isinstance(source, Path) else source.SerializeToString()
-    return onnxruntime.InferenceSession(content, options, enable_fallback=False)
 
 
 def compare(

@@ -2,27 +2,16 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 import pytest
+from adapters import SHAPES, bad_libraries, kernels_in, library_for, needs_adapters, public_model
 from harness import run
 from onnx import TensorProto, helper
-from test_engine_support import (
-    SHAPES,
-    bad_libraries,
-    kernels_in,
-    library_for,
-    needs_adapters,
-    public_model,
-)
-from test_import_operators import side_by_side
-from test_import_support import graph, model, needs_models, node
+from onnx_models import Forms, graph, model, needs_models, node, side_by_side
 
 pytestmark = needs_adapters
-
-Forms = list[tuple[str, list[Any], dict[str, Any]]]
 
 FORMS: Forms = [
     ("Transpose", [], {}),

@@ -1,12 +1,12 @@
 """How nodes gather into entries, and how shapes reach them."""
 
-import random
 from pathlib import Path
 from typing import Any
 
 import pytest
-from onnx import ModelProto, TensorProto, helper
-from test_import_support import checked, graph, imported, model, node
+from importing import checked, imported
+from onnx import TensorProto, helper
+from onnx_models import graph, model, node, random_graph
 
 
 def test_no_path_leaves_an_entry_and_comes_back(tmp_path: Path) -> None:
@@ -42,31 +42,6 @@ def test_tensor_used_outside_is_an_output_but_its_alias_is_not(tmp_path: Path) -
     result = checked(model(graph(nodes, {"x": [2, 3]}, "b alias y", {"twice": [2, 2]})), tmp_path)
     assert result.manifest.count("output {") == 2
     assert result.fate("alias") == "free: it moves nothing"
-
-
-def random_graph(seed: int) -> ModelProto:
-    rng = random.Random(seed)
-    names, nodes = ["x"], []
-    for k in range(14):
-        a, b, made = rng.choice(names[-4:]), rng.choice(names), f"t{k}"
-        nodes += rng.choice(
-            [
-                [node("Relu", a, made)],
-                [node("Identity", a, made)],
-                [node("Transpose", a, made, perm=rng.sample(range(3), 3))],
-                [node("Pad", f"{a} shift", made, mode=rng.choice(["constant", "edge", "wrap"]))],
-                [node("Flatten", a, f"u{k}"), node("Reshape", f"u{k} cube", made)],
-                [
-                    node("Concat", f"{a} {b}", f"u{k}", axis=1),
-                    node("Slice", f"u{k} one eight one two", made),
-                ],
-            ]
-        )
-        names.append(made)
-    constants = {"shift": [0, 1, 0, 0, -1, 0], "cube": [4, 4, 4]}
-    constants |= {"one": [1], "two": [2], "eight": [8]}
-    rng.shuffle(nodes)
-    return model(graph(nodes, {"x": [4, 4, 4]}, "t6 t13", constants))
 
 
 @pytest.mark.parametrize("seed", range(4))

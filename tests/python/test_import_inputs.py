@@ -7,7 +7,8 @@ from pathlib import Path
 
 import onnx
 import pytest
-from test_import_support import command, graph, imported, model, node
+from importing import command, imported
+from onnx_models import graph, model, node
 
 PAIR = model(
     graph(

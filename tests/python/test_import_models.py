@@ -6,16 +6,9 @@ import numpy as np
 import onnx
 import pytest
 import weft
+from importing import Array, check_entries, command, every_tensor, imported
 from onnx import helper, numpy_helper
-from test_import_support import (
-    MODELS,
-    Array,
-    check_entries,
-    command,
-    every_tensor,
-    imported,
-    needs_models,
-)
+from onnx_models import MODELS, needs_models
 
 pytestmark = needs_models
 

@@ -7,49 +7,9 @@ from typing import Any
 import numpy as np
 import onnx
 import pytest
+from importing import check_entries, checked, command, every_tensor, imported
 from onnx import TensorProto, helper
-from test_import_support import (
-    check_entries,
-    checked,
-    command,
-    every_tensor,
-    graph,
-    imported,
-    model,
-    node,
-)
-
-END = 2**63 - 1
-
-
-def side_by_side(
-    forms: list[tuple[str, list[Any], dict[str, Any]]], shape: list[int | str], opset: int = 19
-) -> onnx.ModelProto:
-    """A form is an operator, its constant inputs and its attributes. Each reads x and writes yk."""
-    nodes = []
-    constants: dict[str, Any] = {}
-    for k, (op, arguments, attributes) in enumerate(forms):
-        given = {f"a{k}_{j}": value for j, value in enumerate(arguments)}
-        names = [name if value is not None else "-" for name, value in given.items()]
-        nodes.append(node(op, " ".join(["x", *names]), f"y{k}", **attributes))
-        constants |= {name: value for name, value in given.items() if value is not None}
-    outputs = " ".join(item.output[0] for item in nodes)
-    return model(graph(nodes, {"x": shape}, outputs, constants), opset)
-
-
-FORMS: list[tuple[str, list[Any], dict[str, Any]]] = [
-    ("Transpose", [], {}),
-    ("DepthToSpace", [], {"blocksize": 2}),
-    ("DepthToSpace", [], {"blocksize": 2, "mode": "CRD"}),
-    ("SpaceToDepth", [], {"blocksize": 2}),
-    ("Tile", [[2, 1, 3, 1]], {}),
-    ("Pad", [[0, 0, -1, 2, 0, 1, 2, -3], np.float32(1.5)], {}),
-    ("Pad", [[1, 2, 3, 0], None, [-1, 1]], {"mode": "reflect"}),
-    ("Pad", [[-1, 1], None, [3]], {"mode": "wrap"}),
-    ("Pad", [[2, 9], None, [2]], {"mode": "edge"}),
-    ("Slice", [[1, -1], [END, -END], [2, 3], [2, -1]], {}),
-    ("Expand", [[3, 1, 1, 1, 1]], {}),
-]
+from onnx_models import END, FORMS, Forms, graph, model, node, quantised_pad, side_by_side
 
 
 def test_fixed_sizes(tmp_path: Path) -> None:
@@ -70,7 +30,7 @@ def test_families_pass_check(tmp_path: Path) -> None:
 
 
 def test_amounts_as_attributes(tmp_path: Path) -> None:
-    forms: list[tuple[str, list[Any], dict[str, Any]]] = [
+    forms: Forms = [
         ("Pad", [], {"pads": [1, -1, 0, 2], "value": -2.5}),
         ("Slice", [], {"starts": [1], "ends": [1000], "axes": [1]}),
     ]
@@ -79,9 +39,7 @@ def test_amounts_as_attributes(tmp_path: Path) -> None:
 
 def test_slices_clamp_as_in_onnx(tmp_path: Path) -> None:
     bounds = itertools.product([-9, -2, 0, 3, 9], [-END, -6, -1, 2, 9], [-2, -1, 1, 3])
-    forms: list[tuple[str, list[Any], dict[str, Any]]] = [
-        ("Slice", [[start], [stop], [0], [step]], {}) for start, stop, step in bounds
-    ]
+    forms: Forms = [("Slice", [[start], [stop], [0], [step]], {}) for start, stop, step in bounds]
     source = side_by_side(forms, [5])
     result, tensors = checked(source, tmp_path), every_tensor(source)
     # Equal entries are checked once, so nodes that share one must agree.
@@ -132,23 +90,6 @@ def test_split_and_concat(tmp_path: Path) -> None:
     constants = {"sizes": [0, 8], "weights": np.ones((2, 1), np.float32)}
     result = checked(model(graph(nodes, {"x": [2, 8]}, "y b all", constants)), tmp_path)
     assert len(result.entries) == 1
-
-
-def quantised_pad(scale: Any, zero: Any, out_scale: Any, fill: float) -> onnx.ModelProto:
-    nodes = [
-        node("DequantizeLinear", "x scale zero", "real"),
-        node("Pad", "real pads fill", "wide"),
-        node("Pad", "wide pads", "wider", mode="edge"),
-        node("QuantizeLinear", "wider out_scale zero", "y"),
-    ]
-    constants = {
-        "scale": np.float32(scale),
-        "out_scale": np.float32(out_scale),
-        "zero": np.int8(zero),
-        "pads": [1, 0, 1, 0],
-        "fill": np.float32(fill),
-    }
-    return model(graph(nodes, {"x": [3, 2]}, "y", constants, TensorProto.INT8))
 
 
 @pytest.mark.parametrize(

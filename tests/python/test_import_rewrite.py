@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from importing import command, custom_nodes, rewritten, stored
 from onnx import helper
-from test_import_support import command, custom_nodes, graph, model, node, rewritten, stored
+from onnx_models import graph, model, node
 
 TURN = model(graph([node("Transpose", "x", "y")], {"x": ["n", 3]}, "y"))
 

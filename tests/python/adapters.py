@@ -3,13 +3,17 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from harness import ROOT, TRANSPOSE, run, write
+from importing import command
 from onnx import numpy_helper
-from test_import_support import MODELS, command
+from onnx_models import MODELS
+from products import BUILD, VERSION
 
 needs_adapters = pytest.mark.skipif(
     not os.environ.get("WEFT_ENGINES"), reason="./dev engines runs it"
@@ -41,6 +45,16 @@ def public_model(name: str, folder: Path) -> Path:
     return folder / "varied.onnx"
 
 
+def session(source: onnx.ModelProto | Path, libraries: object = "", verbose: bool = False) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 2
+    options.log_severity_level = 0 if verbose else 4
+    options.register_custom_ops_library(str(BUILD / "lib" / "libweft_onnxruntime.so"))
+    options.add_session_config_entry("weft.libraries", str(libraries))
+    content = source if isinstance(source, Path) else source.SerializeToString()
+    return onnxruntime.InferenceSession(content, options, enable_fallback=False)
+
+
 def library_for(model: Path, folder: Path) -> Path:
     command("build", model, "-o", folder / "kernels.so")
     return folder / "kernels.so"
@@ -58,15 +72,14 @@ def bad_libraries(folder: Path) -> dict[Path, str]:
     """Each with a pattern for its refusal."""
     manifest = write(folder / "old.lua", f"return {{ turn = {TRANSPOSE} }}")
     run("weft", "gen", manifest, "-o", folder, "--target=portable")
-    version = run("weft", "--version").split()[-1]
     table = (folder / "old.c").read_text()
-    write(folder / "old.c", re.sub(rf'\d+, "{version}"', '999, "0.0.9"', table))
+    write(folder / "old.c", re.sub(rf'\d+, "{VERSION}"', '999, "0.0.9"', table))
     compiler = ["cc", "-shared", "-fPIC", "-I", ROOT / "runtime/include"]
     sources = [folder / f"old{end}.c" for end in ("", "_portable", "_avx2", "_avx512", "_neon")]
     run(*compiler, *sources, "-o", folder / "old.so", "-DWEFT_LOADABLE")
     run(*compiler, *sources, "-o", folder / "plain.so")
     return {
-        folder / "old.so": rf"library old is from Weft 0\.0\.9.* the runtime is {version}",
+        folder / "old.so": rf"library old is from Weft 0\.0\.9.* the runtime is {VERSION}",
         folder / "plain.so": "not a library from `weft build`: .*plain.so",
         manifest: "not a library from `weft build`: .*old.lua",
         folder / "absent.so": "cannot load .*absent.so: No such file",

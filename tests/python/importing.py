@@ -1,4 +1,4 @@
-"""What the importer's tests share: small models, the `weft` command, and calls into its output."""
+"""Imports a model with the `weft` command, and holds what comes out to ONNX Runtime."""
 
 import ast
 import ctypes
@@ -21,17 +21,12 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-import pytest
 import weft
 from harness import FULL, ROOT, run
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 Array = NDArray[Any]
-Sizes = Sequence[int | str | None]
-
-MODELS = Path(__file__).resolve().parents[3] / "shared" / "models"
-needs_models = pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} is absent")
 
 # What the importer writes does not depend on the instruction set, and compiling for each is slow.
 TARGETS = [] if FULL else ["--target=portable"]
@@ -74,33 +69,6 @@ def command(*arguments: str | Path, status: int = 0, warm: bool = not FULL) -> s
     text = run("weft", *arguments, status=status, env=python | ({} if FULL else {"CFLAGS": "-O0"}))
     assert "Traceback" not in text
     return str(text)
-
-
-def node(op: str, inputs: str, outputs: str, **attributes: Any) -> onnx.NodeProto:
-    """Names are separated by spaces, and - leaves an input out."""
-    names = ["" if name == "-" else name for name in inputs.split()]
-    return helper.make_node(op, names, outputs.split(), **attributes)
-
-
-def graph(
-    nodes: Sequence[onnx.NodeProto],
-    inputs: Mapping[str, Sizes],
-    outputs: str,
-    constants: Mapping[str, Any] | None = None,
-    dtype: int = onnx.TensorProto.FLOAT,
-) -> onnx.GraphProto:
-    return helper.make_graph(
-        nodes,
-        "graph",
-        [helper.make_tensor_value_info(name, dtype, shape) for name, shape in inputs.items()],
-        [onnx.ValueInfoProto(name=name) for name in outputs.split()],
-        [numpy_helper.from_array(np.array(v), name) for name, v in (constants or {}).items()],
-    )
-
-
-def model(body: onnx.GraphProto, opset: int = 19) -> onnx.ModelProto:
-    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
-    return helper.make_model(body, opset_imports=opsets, ir_version=9)
 
 
 @dataclass
