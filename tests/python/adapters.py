@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from harness import ROOT, TRANSPOSE, run, write
+from harness import ONE_TURN, ROOT, run, write
 from importing import command
 from onnx import numpy_helper
 from onnx_models import MODELS
@@ -70,7 +70,7 @@ def kernels_in(log: str) -> dict[str, set[str]]:
 
 def bad_libraries(folder: Path) -> dict[Path, str]:
     """Each with a pattern for its refusal."""
-    manifest = write(folder / "old.lua", f"return {{ turn = {TRANSPOSE} }}")
+    manifest = write(folder / "old.lua", ONE_TURN)
     run("weft", "gen", manifest, "-o", folder, "--target=portable")
     table = (folder / "old.c").read_text()
     write(folder / "old.c", re.sub(rf'\d+, "{VERSION}"', '999, "0.0.9"', table))

@@ -3,7 +3,6 @@
 import ast
 import ctypes
 import importlib.util
-import json
 import os
 import re
 import runpy
@@ -22,7 +21,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import weft
-from harness import FULL, ROOT, run
+from harness import FULL, ROOT, explained, run
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
@@ -87,10 +86,6 @@ class Imported:
         (line,) = re.findall(rf"^\w+ +{re.escape(name)} -> (.*)", self.report, re.MULTILINE)
         return str(line)
 
-    def explain(self) -> dict[str, Any]:
-        entries = json.loads(command("explain", self.path, "--json"))["entries"]
-        return {entry["name"]: entry for entry in entries}
-
     def build(self) -> Path:
         library = self.path.with_suffix(".so")
         command("build", self.path, "-o", library, "--name", "model", *TARGETS)
@@ -144,7 +139,7 @@ def run_family(module: Any, text: str, source: Array) -> bytes:
 
 def check_entries(result: Imported, source: onnx.ModelProto, tensors: Mapping[str, Array]) -> None:
     """Runs each entry on the tensors that it names, and compares every bit."""
-    library, facts = result.build(), result.explain()
+    library, facts = result.build(), explained(result.path)
     nodes = {item.name or item.output[0]: item for item in source.graph.node}
     assert result.entries
     module = module_with(library)

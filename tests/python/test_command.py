@@ -4,20 +4,14 @@ import json
 import os
 
 import pytest
-from harness import ROOT, TRANSPOSE, contents, refusal, run, write
+from harness import CAMERA, ONE_TURN, ROOT, contents, explained, refusal, run, write
 
-CAMERA = ROOT / "examples/camera.lua"
 SAMPLE = ROOT / "tests/c/sample.lua"
 
 
 @pytest.fixture
 def manifest(tmp_path):
-    return write(tmp_path / "k.lua", f"return {{ turn = {TRANSPOSE} }}")
-
-
-def explained(*arguments):
-    entries = json.loads(run("weft", "explain", "--json", *arguments))["entries"]
-    return {entry["name"]: entry for entry in entries}
+    return write(tmp_path / "k.lua", ONE_TURN)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +79,7 @@ def test_bad_files_and_options(manifest, tmp_path):
 
 @pytest.mark.parametrize("name", ["mes données/caméra 1.lua", "$(x) 'a\";.lua", "features.lua"])
 def test_awkward_paths(name, tmp_path):
-    path = write(tmp_path / name, f"return {{ turn = {TRANSPOSE} }}")
+    path = write(tmp_path / name, ONE_TURN)
     assert ", 0 wrong" in run("weft", "check", path, env={"TMPDIR": str(path.parent)})
     assert list(path.parent.iterdir()) == [path]
 

@@ -8,17 +8,10 @@ import sys
 import numpy as np
 import pytest
 import weft
-from harness import ROOT, TRANSPOSE, assert_same_bits, noise, refusal, run, write
+from harness import CAMERA, TRANSPOSE, assert_same_bits, noise, refusal, run, write
 
 SHIFT = [[1, 0, 0.515], [0, 1, 0], [0, 0, 1]]
 FACE = 'warp { dtype = "u8", shape = { 1, 30, 40, 3 }, size = { 16, 20 } }'
-
-
-@pytest.fixture(autouse=True, scope="module")
-def private_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WEFT_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
 
 
 @pytest.fixture
@@ -140,7 +133,7 @@ def test_generated_opencl_is_the_text_that_the_library_builds(manifest, tmp_path
 
 
 def test_open_entries_are_left_out_of_cuda(tmp_path):
-    run("weft", "gen", ROOT / "examples/camera.lua", "--target", "cuda", "-o", tmp_path)
+    run("weft", "gen", CAMERA, "--target", "cuda", "-o", tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["camera_cuda.cu", "camera_cuda.h"]
     header = (tmp_path / "camera_cuda.h").read_text()
     assert "weft_camera_to_planar_cuda(" in header

@@ -12,15 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import weft
-from harness import FULL, ROOT, TRANSPOSE, contents, run, slow, write
+from harness import CAMERA, FULL, ONE_TURN, contents, run, slow, write
 from products import BUILD
-
-CAMERA = ROOT / "examples/camera.lua"
 
 
 @pytest.fixture
 def manifest(tmp_path):
-    return write(tmp_path / "mes données/k.lua", f"return {{ turn = {TRANSPOSE} }}")
+    return write(tmp_path / "mes données/k.lua", ONE_TURN)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import onnx
 import pytest
+from harness import explained
 from importing import command, imported
 from onnx_models import graph, model, node
 
@@ -114,7 +115,7 @@ def test_names_stay_text(tmp_path: Path) -> None:
     result = imported(path, tmp_path)
     assert result.manifest.isascii()
     assert len(result.report.splitlines()) == len(names) + 1
-    (entry,) = result.explain().values()
+    (entry,) = explained(result.path).values()
     labels = {label for kernel in entry["kernels"] for label in kernel["nodes"]}
     assert len(labels) == len(names)
     assert {names[0], "ü😀", "\\xff\\xfe\\x80!"} <= labels

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 import weft
+from harness import explained
 from importing import Array, check_entries, command, every_tensor, imported
 from onnx import helper, numpy_helper
 from onnx_models import MODELS, needs_models
@@ -98,14 +99,16 @@ def test_unpinned_model_has_families_and_names_the_flag(name: str, tmp_path: Pat
 def test_focus_is_one_kernel_and_yolox_matches_onnxruntime(tmp_path: Path) -> None:
     model = onnx.load(MODELS / "yolox_nano.onnx")
     result = imported(model, tmp_path)
-    (kernel,) = result.explain()["slice_concat_f32_1x3x416x416"]["kernels"]
+    (kernel,) = explained(result.path)["slice_concat_f32_1x3x416x416"]["kernels"]
     assert len(kernel["nodes"]) == 9
     check_entries(result, model, every_tensor(model))
 
 
 def test_sixteen_channel_shuffles_share_four_entries(tmp_path: Path) -> None:
     result = imported(MODELS / "light_shufflenet.onnx", tmp_path)
-    shuffles = [entry for name, entry in result.explain().items() if name.startswith("permute")]
+    shuffles = [
+        entry for name, entry in explained(result.path).items() if name.startswith("permute")
+    ]
     assert [len(entry["kernels"]) for entry in shuffles] == [1] * 4
     assert result.report.count("fused from 3 nodes") == 16 * 3
 

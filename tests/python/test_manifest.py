@@ -1,9 +1,7 @@
 """What a manifest may do, and what its author is told."""
 
-import json
-
 import pytest
-from harness import TRANSPOSE, contents, refusal, run, write
+from harness import TRANSPOSE, contents, explained, refusal, run, write
 
 U8 = 'dtype = "u8", shape = { 2, 3 }'
 INPUT = f'input {{ name = "x", {U8} }}'
@@ -98,8 +96,8 @@ def test_a_manifest_is_a_program(tmp_path):
         end
         string.format, table.concat = nil, nil
         return entries"""
-    report = json.loads(run("weft", "explain", "--json", write(tmp_path / "k.lua", source)))
-    signatures = {entry["name"]: entry["kernels"][0]["signature"] for entry in report["entries"]}
+    entries = explained(write(tmp_path / "k.lua", source))
+    signatures = {name: entry["kernels"][0]["signature"] for name, entry in entries.items()}
     assert signatures == {"turn_f32": "move 4 8:4:20 5:32:4", "turn_u8": "move 1 8:1:3 3:8:1"}
 
 
@@ -124,5 +122,5 @@ def test_hostile_names_stay_text(tmp_path):
     manifest = write(tmp_path / "k.lua", source)
     assert ", 0 wrong" in run("weft", "check", manifest, env={"CFLAGS": "-Wall -Werror"})
     assert "\x1b" not in run("weft", "explain", manifest)
-    (entry,) = json.loads(run("weft", "explain", "--json", manifest))["entries"]
+    (entry,) = explained(manifest).values()
     assert entry["kernels"][0]["nodes"] == [name]

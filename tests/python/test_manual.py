@@ -155,7 +155,7 @@ BOARDS = {
 def test_tuning_here_and_on_mock_boards(folder, prefix):
     for name, script in BOARDS.items():
         add_command(folder, name, f"#!/bin/sh\n{script}\n")
-    said = shell(commands("tuning"), folder, WEFT_CACHE=str(folder / "cache"))
+    said = shell(commands("tuning"), folder)
     machines = json.loads((folder / "tuning.json").read_text())["machines"]
     boards = [name for name, targets in machines.items() if "neon" in targets]
     assert boards == [f"AArch64 (implementer 0x41, part {part})" for part in ("0xd03", "0xd08")]

@@ -1,16 +1,14 @@
 """The module as a Python citizen: errors, references, threads and loaded libraries."""
 
-import gc
 import sys
 import threading
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
 import pytest
 import weft
-from harness import TRANSPOSE, assert_same_bits, noise, run, write
+from harness import TRANSPOSE, assert_no_leak, assert_same_bits, noise, run, write
 
 X = np.arange(6, dtype="u1").reshape(2, 3)
 READ_ONLY = np.broadcast_to(X.T.copy(), (3, 2))
@@ -66,8 +64,6 @@ def test_bad_arguments(kind, text, call):
 
 def test_calls_leak_nothing():
     out, perm, swapped = np.empty((3, 2), "u1"), [1, 0], X.astype(">i2")
-    # CPython keeps the names of a few thousand recent attribute lookups.
-    clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
     def call_everything():
         weft.permute(X, perm, out=out)
@@ -83,21 +79,7 @@ def test_calls_leak_nothing():
             with suppress(kind):
                 call()
 
-    def footprint(rounds):
-        for _ in range(rounds):
-            call_everything()
-        gc.collect()
-        clear_caches()
-        watched = X, out, perm, swapped.dtype, READ_ONLY
-        return [sys.getrefcount(item) for item in watched], tracemalloc.get_traced_memory()[0]
-
-    tracemalloc.start()
-    try:
-        (counts, size), (later_counts, later_size) = footprint(200), footprint(1000)
-    finally:
-        tracemalloc.stop()
-    assert later_counts == counts
-    assert later_size - size < 16 * 1000
+    assert_no_leak(call_everything, [X, out, perm, swapped.dtype, READ_ONLY], rounds=1000)
 
 
 def test_large_work_releases_the_gil():

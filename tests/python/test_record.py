@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import weft
-from harness import TRANSPOSE, run, write
+from harness import ONE_TURN, run, write
 
 X = np.zeros((5, 6), "f4")
 TURN = "move 4 6:4:20 5:24:4"
@@ -82,8 +82,7 @@ for n in range(int(sys.argv[1]), 900, 3):
     assert sorted(lines) == sorted(f"move 1 {n}:0:1" for n in range(2, 900))
 
 
-def test_a_device_records_too(recording, tmp_path, monkeypatch):
-    monkeypatch.setenv("WEFT_CACHE", str(tmp_path / "cache"))
+def test_a_device_records_too(recording):
     weft.permute(X, (1, 0), device="opencl")
     weft.resize(X, (2, 3), device="opencl")
     turn, resize = recording.read_text().splitlines()
@@ -95,9 +94,7 @@ def test_a_recording_may_be_named_by_its_date(tmp_path):
 
 
 def test_the_command_records_nothing(recording, tmp_path):
-    assert ", 0 wrong" in run(
-        "weft", "check", write(tmp_path / "k.lua", f"return {{k={TRANSPOSE}}}")
-    )
+    assert ", 0 wrong" in run("weft", "check", write(tmp_path / "k.lua", ONE_TURN))
     assert not recording.exists()
 
 

@@ -10,7 +10,7 @@ import subprocess
 from html.parser import HTMLParser
 
 import pytest
-from harness import ROOT, TRANSPOSE, refusal, run, slow, write
+from harness import ONE_TURN, ROOT, refusal, run, slow, write
 
 PORTABLE = {"WEFT_ISA": "portable"}
 REVERSE = 'permute { dtype = "f32", shape = { 5, 24, 40 }, perm = { 2, 1, 0 } }'
@@ -44,7 +44,7 @@ def manifest(tmp_path):
 
 @pytest.fixture
 def single(tmp_path):
-    return write(tmp_path / "one.lua", f"return {{ turn = {TRANSPOSE} }}")
+    return write(tmp_path / "one.lua", ONE_TURN)
 
 
 @pytest.fixture

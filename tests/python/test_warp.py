@@ -1,13 +1,11 @@
 """weft.warp and its helpers, on arrays and in graphs."""
 
-import gc
-import sys
 from contextlib import suppress
 
 import numpy as np
 import pytest
 import weft
-from harness import assert_same_bits, noise
+from harness import assert_no_leak, assert_same_bits, noise
 from numpy.lib.stride_tricks import as_strided
 
 EYE = np.eye(3, dtype="f4")
@@ -198,28 +196,18 @@ def test_bad_calls(kind, text, call):
 
 def test_calls_leak_nothing():
     out, scale = np.empty((4, 5, 3), "f4"), np.ones(3, "f4")
-    # CPython keeps the names of a few thousand recent attribute lookups.
-    clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
-    def footprint(rounds):
-        for _ in range(rounds):
-            warp(out=out, scale=scale, index=[0], channels=[2, 1, 0], out_dtype="f32")
-            weft.letterbox(YUV, (9, 9), format="nv21")
-            weft.invert(TURN)
-            y = warp(tensor(), scale=scale, channels=[0, 0, 0], index=[0])
-            y.graph.compile(y)(X[None, :4, :4, :1])
-            for kind, _, call in BAD_CALLS:
-                with suppress(kind):
-                    call()
-        gc.collect()
-        clear_caches()
-        counts = [sys.getrefcount(a) for a in (X, EYE, TURN, out, scale, out.dtype, *YUV)]
-        return counts, sys.getallocatedblocks()
+    def call_everything():
+        warp(out=out, scale=scale, index=[0], channels=[2, 1, 0], out_dtype="f32")
+        weft.letterbox(YUV, (9, 9), format="nv21")
+        weft.invert(TURN)
+        y = warp(tensor(), scale=scale, channels=[0, 0, 0], index=[0])
+        y.graph.compile(y)(X[None, :4, :4, :1])
+        for kind, _, call in BAD_CALLS:
+            with suppress(kind):
+                call()
 
-    counts, blocks = footprint(20)
-    later_counts, later_blocks = footprint(200)
-    assert later_counts == counts
-    assert later_blocks - blocks < 100
+    assert_no_leak(call_everything, [X, EYE, TURN, out, scale, out.dtype, *YUV], rounds=200)
 
 
 def test_a_view_whose_elements_overlap_warps_as_its_copy_does():

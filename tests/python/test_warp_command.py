@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import weft
-from harness import ROOT, noise, refusal, run, write
+from harness import ROOT, explained, noise, refusal, run, write
 
 WARPS = ROOT / "tests/c/warps.lua"
 SOURCE = 'dtype = "u8", shape = { 1, 8, 8, 3 }'
@@ -20,8 +20,7 @@ def test_check_tries_every_tier_without_warnings():
 
 
 def test_explain():
-    entries = json.loads(run("weft", "explain", "--json", WARPS))["entries"]
-    kernels = {entry["name"]: entry["kernels"] for entry in entries}
+    kernels = {name: entry["kernels"] for name, entry in explained(WARPS).items()}
     assert kernels["any_size"][0]["signature"] == (
         "warp u8:nhwc:?:?:3 u8:nhwc:20:?:3 wrap:linear:unclipped plain:bt601:limited"
     )
