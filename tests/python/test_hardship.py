@@ -31,11 +31,13 @@ def test_a_full_disk_leaves_earlier_output_whole(verb, manifest):
 @pytest.mark.parametrize("words", [["build", "k.lua", "-o", "k.so"], ["check", "k.lua"]])
 @pytest.mark.parametrize("name", ["INT", "TERM"])
 def test_an_interrupt_leaves_no_scratch_folder(words, name, manifest, tmp_path):
-    compiler = write(tmp_path / "cc", f"#!/bin/sh\nkill -s {name} $PPID\nexec sleep 99\n")
+    script = f'#!/bin/sh\n: >"$0.ran"\nkill -s {name} $PPID\nexec sleep 99\n'
+    compiler = write(tmp_path / "cc", script)
     compiler.chmod(0o755)
     env = os.environ | {"CC": str(compiler), "TMPDIR": str(manifest.parent)}
     ended = subprocess.run(["weft", *words], cwd=manifest.parent, env=env, check=False)
     assert ended.returncode != 0
+    assert (tmp_path / "cc.ran").exists()
     assert list(manifest.parent.iterdir()) == [manifest]
 
 

@@ -23,10 +23,7 @@ def test_symbolic_sizes(tmp_path: Path) -> None:
     assert result.report.count("-> family kernel") == len(FORMS)
     for shape in ((1, 8, 70, 130), (67, 8, 38, 66)):
         check_entries(result, source, every_tensor(source, x=shape))
-
-
-def test_families_pass_check(tmp_path: Path) -> None:
-    command("check", imported(side_by_side(FORMS, ["n", 8, "h", "w"]), tmp_path).path)
+    assert ", 0 wrong" in command("check", result.path)
 
 
 def test_amounts_as_attributes(tmp_path: Path) -> None:

@@ -16,6 +16,7 @@ def test_the_synopsis_is_the_one_that_cmake_prints():
 
 def test_the_manual_names_every_command_option_and_function():
     verbs = re.findall(r"(?m)^   (\w+) ", run("weft", "--help"))
+    assert "gen" in verbs
     helps = "".join(run("weft", verb, "--help") for verb in verbs)
     options = set(re.findall(r"--[a-z-]+", helps)) - {"--output"}
     names = {*verbs, *options, *weft.__all__} - {"__version__"}
