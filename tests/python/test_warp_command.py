@@ -46,7 +46,8 @@ def test_a_recorded_call_finds_its_exact_kernel(tmp_path):
         tmp_path / "k.lua",
         'return { grey = warp { dtype = "s8", shape = { 1, "?", "?", 1 }, size = { 3, 17 } } }',
     )
-    run("weft", "build", recording, family, "-o", tmp_path / "k.so")
+    # Optimising for each instruction set would be half of this test. The sweep runs that code.
+    run("weft", "build", recording, family, "-o", tmp_path / "k.so", env={"CFLAGS": "-O0"})
     weft.load(tmp_path / "k.so")
     np.testing.assert_allclose(weft.warp(x, m, (33, 70), **options), stock, atol=0.51)
     assert weft.last_kernel().tier == "exact"
