@@ -44,7 +44,10 @@ def test_a_cpu_without_avx2_runs_portable_kernels(cpu, build_folder):
 def test_no_compiler_warns(compiler, build_folder):
     """Clang warns before it optimises, and GCC while it does."""
     need(compiler)
-    extra = ["-Werror", "-o", os.devnull, *["-fsyntax-only"] * (compiler == "clang")]
+    extra = ["-Werror", "-o", os.devnull]
+    if compiler == "clang":
+        # The commands may be GCC's, with optimisation flags that only it has.
+        extra += ["-fsyntax-only", "-Wno-ignored-optimization-argument"]
 
     def check(unit):
         words = shlex.split(unit["command"])
