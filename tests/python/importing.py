@@ -1,9 +1,8 @@
-"""What the importer's tests share: small models, the `weft` command, and calls into its output."""
+"""Imports a model with the `weft` command, and holds what comes out to ONNX Runtime."""
 
 import ast
 import ctypes
 import importlib.util
-import json
 import os
 import re
 import runpy
@@ -21,17 +20,12 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-import pytest
 import weft
-from harness import FULL, ROOT, run
+from harness import FULL, ROOT, explained, run
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 Array = NDArray[Any]
-Sizes = Sequence[int | str | None]
-
-MODELS = Path(__file__).resolve().parents[3] / "shared" / "models"
-needs_models = pytest.mark.skipif(not MODELS.is_dir(), reason=f"{MODELS} is absent")
 
 # What the importer writes does not depend on the instruction set, and compiling for each is slow.
 TARGETS = [] if FULL else ["--target=portable"]
@@ -76,33 +70,6 @@ def command(*arguments: str | Path, status: int = 0, warm: bool = not FULL) -> s
     return str(text)
 
 
-def node(op: str, inputs: str, outputs: str, **attributes: Any) -> onnx.NodeProto:
-    """Names are separated by spaces, and - leaves an input out."""
-    names = ["" if name == "-" else name for name in inputs.split()]
-    return helper.make_node(op, names, outputs.split(), **attributes)
-
-
-def graph(
-    nodes: Sequence[onnx.NodeProto],
-    inputs: Mapping[str, Sizes],
-    outputs: str,
-    constants: Mapping[str, Any] | None = None,
-    dtype: int = onnx.TensorProto.FLOAT,
-) -> onnx.GraphProto:
-    return helper.make_graph(
-        nodes,
-        "graph",
-        [helper.make_tensor_value_info(name, dtype, shape) for name, shape in inputs.items()],
-        [onnx.ValueInfoProto(name=name) for name in outputs.split()],
-        [numpy_helper.from_array(np.array(v), name) for name, v in (constants or {}).items()],
-    )
-
-
-def model(body: onnx.GraphProto, opset: int = 19) -> onnx.ModelProto:
-    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
-    return helper.make_model(body, opset_imports=opsets, ir_version=9)
-
-
 @dataclass
 class Imported:
     path: Path
@@ -118,10 +85,6 @@ class Imported:
     def fate(self, name: str) -> str:
         (line,) = re.findall(rf"^\w+ +{re.escape(name)} -> (.*)", self.report, re.MULTILINE)
         return str(line)
-
-    def explain(self) -> dict[str, Any]:
-        entries = json.loads(command("explain", self.path, "--json"))["entries"]
-        return {entry["name"]: entry for entry in entries}
 
     def build(self) -> Path:
         library = self.path.with_suffix(".so")
@@ -176,7 +139,7 @@ def run_family(module: Any, text: str, source: Array) -> bytes:
 
 def check_entries(result: Imported, source: onnx.ModelProto, tensors: Mapping[str, Array]) -> None:
     """Runs each entry on the tensors that it names, and compares every bit."""
-    library, facts = result.build(), result.explain()
+    library, facts = result.build(), explained(result.path)
     nodes = {item.name or item.output[0]: item for item in source.graph.node}
     assert result.entries
     module = module_with(library)
