@@ -3,6 +3,12 @@
 
 enum { MAX_ZIP = 32, MAX_STREAMED = 4, STREAMED_VECTOR = 32, STREAMED_ROW = 4 * LINE };
 
+/* With 16 registers, a network of many rows spills until a ragged transpose is faster. */
+static int64_t most_ways(const weft_fit *fit, int64_t ways, bool joins) {
+  if (fit->toolbox->isa != WEFT_ISA_AVX2) return fit->vector ? MAX_ZIP : 4;
+  return !joins ? 18 : ways % 2 == 0 ? MAX_ZIP : fit->move->width == 1 ? 23 : 19;
+}
+
 /* Whether the rows fill a transposing tile, and would crowd the registers or the cache. */
 static bool transposes_better(const weft_fit *fit, const run *few, const run *along, bool joins) {
   const int64_t bytes = few->length * fit->move->width, side = joins ? fit->vector : 16;
@@ -35,7 +41,7 @@ static weft_status fit_zip(weft_fit *fit, weft_tile_kind kind, int64_t least_byt
   while (few->length <= MAX_ZIP && weft_grow_run(&both, few, fit->move)) {
   }
   const int64_t ways = few->length;
-  if (ways > (fit->vector ? MAX_ZIP : 4) || ways * width > LINE ||
+  if (ways > most_ways(fit, ways, joins) || ways * width > LINE ||
       along->strides[0] != ways * width) {
     return WEFT_NO_KERNEL;
   }

@@ -26,7 +26,9 @@ local function add_zips(add, vector, most)
   for _, width in ipairs({ 1, 2, 4, 8 }) do
     for ways = 2, most(width) do
       add("interleave", vector, width, ways)
-      add("deinterleave", vector, width, ways)
+      if vector ~= 32 or ways <= 18 then
+        add("deinterleave", vector, width, ways)
+      end
     end
   end
 end
