@@ -81,7 +81,7 @@ int usable_isas(weft_isa isas[4]);
 enum { LISTED_PROBLEMS = 120 };
 problem listed_problem(int i, unsigned *open);
 
-/* Problems of over 10 MB. The generated test library has these too. */
+/* Problems too large or too rare to draw. The generated test library has these too. */
 enum { LARGE_PROBLEMS = 22 };
 problem large_problem(int i);
 
