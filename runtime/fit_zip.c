@@ -13,7 +13,7 @@ static int64_t most_ways(const weft_fit *fit, int64_t ways, bool joins) {
 static bool transposes_better(const weft_fit *fit, const run *few, const run *along, bool joins) {
   const int64_t bytes = few->length * fit->move->width, side = joins ? fit->vector : 16;
   if (!fit->vector || bytes < side || along->length * fit->move->width < LINE) return false;
-  return fit->toolbox->knobs.cols || (joins && few->length > rows_held(few)) ||
+  return fit->toolbox->knobs.cols || few->length > rows_held(few) ||
          (2 * few->length >= fit->vector && bytes % side == 0);
 }
 
