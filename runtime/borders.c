@@ -83,6 +83,15 @@ static weft_status add_side(builder *b, const side *s, int64_t from, int64_t amo
   return add_runs(b, s, &axis, from + times * period, from + amount, 1);
 }
 
+bool weft_reads_back(const weft_move *move) {
+  bool much = false;
+  for (const weft_axis *axis = move->axes; axis < move->axes + move->rank; axis++) {
+    much |= axis->border != WEFT_CONSTANT && axis->dst < LEAST_SLAB &&
+            axis->before + axis->after > axis->extent / 16;
+  }
+  return much;
+}
+
 /* No canonical move has such an axis, only one whose repeats became borders. */
 static bool is_repeat(const weft_axis *axis) {
   return axis->border == WEFT_EDGE && !axis->src;
@@ -94,10 +103,13 @@ static int choose_slabs(builder *b, const weft_move *move, const nest *n) {
   for (int64_t bytes = b->bytes; count < n->count && bytes > SLAB_BYTES; count++) {
     const weft_axis *axis = &move->axes[n->axes[count]];
     bytes /= weft_total(axis);
-    if (weft_padded(axis) && (bytes < LEAST_SLAB || is_repeat(axis))) break;
-    if (weft_padded(axis) || bytes > SLAB_BYTES) continue;
+    if (is_repeat(axis)) break;
+    if (bytes > SLAB_BYTES || (weft_padded(axis) && bytes >= LEAST_SLAB)) continue;
+    /* The slab at each end of a cut must hold all that the border there copies. */
+    const int64_t grain = weft_max(SLAB_BYTES / 4 / bytes, weft_max(axis->before, axis->after) + 1);
+    if (axis->border == WEFT_WRAP || (weft_padded(axis) && axis->extent < 2 * grain)) break;
     b->cut = axis;
-    weft_set_cut(b->schedule, n->loops[count], weft_max(SLAB_BYTES / 4 / bytes, 1), 1);
+    weft_set_cut(b->schedule, n->loops[count], grain, 1);
     break;
   }
   return count;
@@ -111,7 +123,7 @@ weft_status weft_schedule_bordered(builder *b, weft_fit *fit, nest *n) {
   for (int i = 0; i < counted + (b->cut != NULL); i++) {
     const weft_axis *axis = &move->axes[n->axes[i]];
     s.absent |= weft_bit(n->axes[i]);
-    skips |= weft_padded(axis) && axis->border == WEFT_CONSTANT;
+    skips |= i < counted && weft_padded(axis) && axis->border == WEFT_CONSTANT;
   }
   uint64_t left = 0; /* the axes whose borders are still to add */
   for (int k = 0; k < move->rank; k++) {
@@ -135,6 +147,14 @@ weft_status weft_schedule_bordered(builder *b, weft_fit *fit, nest *n) {
     WEFT_TRY(add_side(b, &s, axis->extent, axis->after));
     s.bordered |= weft_bit(s.axis);
   }
+  if (b->cut && weft_padded(b->cut)) {
+    s.axis = (int)(b->cut - move->axes);
+    s.absent -= weft_bit(s.axis);
+    b->only = 0;
+    WEFT_TRY(add_side(b, &s, -b->cut->before, b->cut->before));
+    b->only = b->schedule->grains - 1;
+    WEFT_TRY(add_side(b, &s, b->cut->extent, b->cut->after));
+  }
   if (!skips) return WEFT_OK;
   weft_move blank;
   written_box(&blank, move, s.absent, UINT64_MAX);
@@ -142,7 +162,7 @@ weft_status weft_schedule_bordered(builder *b, weft_fit *fit, nest *n) {
   return add_border(b, &blank, WEFT_READS_NOTHING, true);
 }
 
-bool weft_repeats_as_borders(weft_move *bordered, const weft_fit *fit) {
+bool weft_repeats_as_borders(weft_move *bordered, const builder *b, const weft_fit *fit) {
   const weft_tile_kind kind = weft_kind_of(fit->key);
   const uint8_t a = (uint8_t)(fit->key >> 8);
   const int64_t run = fit->args.width * (fit->loops ? fit->args.inner.count : 1);
@@ -155,6 +175,8 @@ bool weft_repeats_as_borders(weft_move *bordered, const weft_fit *fit) {
   int64_t repeats = 1;
   for (int k = fit->move->rank - 1; k >= 0; k--) {
     const weft_axis *axis = &fit->move->axes[k];
+    /* Beyond the cache, copying back costs more than a fast tile, unless those copies stream. */
+    if (weft_padded(axis) && !slow && b->touched >= WEFT_LARGE) return false;
     const bool short_run = axis->dst < LONG_RUN / 4 && (!slow || k == fit->move->rank - 1);
     const int64_t least = short_run ? 3 * LONG_RUN : slow ? LONG_RUN / 4 : LONG_RUN;
     if (axis->src || weft_padded(axis) || axis->dst >= (repeats < 32 ? 4 : 1) * SLAB_BYTES ||

@@ -144,11 +144,11 @@ static weft_status fit_copy(weft_fit *fit) {
   const int64_t width = move->width * (whole ? row->extent : 1);
   const bool copies = move->kind != WEFT_FILL;
   const weft_tile_kind kind = copies ? WEFT_TILE_COPY : WEFT_TILE_FILL;
-  const bool stream = copies && weft_streams(fit, WEFT_UNCACHED) && row && !whole && width >= 64 &&
+  const bool stream = copies && weft_streams(fit, WEFT_LARGE) && row && !whole && width >= 64 &&
                       width % 16 == 0 && strides_align(move, 16);
   const bool calls = copies && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
   const bool taken =
-      (weft_streams_any_tile(fit, WEFT_UNCACHED) && width >= LONG_STREAM &&
+      (weft_streams_any_tile(fit, copies ? WEFT_UNCACHED : WEFT_LARGE) && width >= LONG_STREAM &&
        take_bytes(fit, kind, 32, width)) ||
       (calls ? take_bytes(fit, kind, 0, width) : take_pieces(fit, kind, width, stream));
   if (taken && whole) fit->used = weft_bit(move->rank - 1);

@@ -45,7 +45,9 @@ void weft_run_schedule(const weft_schedule *schedule, WEFT_KERNEL_PARAMS) {
       to += i * axis->dst;
     }
     for (const weft_pass *pass = schedule->passes; pass; pass = pass->next) {
-      if (outside != (pass->reads == WEFT_READS_NOTHING)) continue;
+      if (outside != (pass->reads == WEFT_READS_NOTHING) ||
+          (pass->only >= 0 && pass->only != slab.at))
+        continue;
       const call c = {pass, slab.count, fill};
       const uint8_t *input =
           (pass->reads == WEFT_READS_SRC ? src + from : dst + to) + pass->src_offset;

@@ -15,6 +15,7 @@ typedef struct builder {
   const weft_toolbox *toolbox;
   int64_t bytes, touched; /* written, and with those read */
   const weft_axis *cut;   /* the axis that all of several passes have cut, or NULL */
+  int64_t only;           /* as in weft_pass, for the next ones */
 } builder;
 
 /* The loops of one pass, outermost first, with the axes that they came from. */
@@ -44,11 +45,14 @@ weft_status weft_set_slab_axes(weft_schedule *schedule, nest *n, int count, cons
  */
 weft_status weft_add_shared_pass(builder *b, weft_fit *fit, nest *n, weft_reads reads);
 
+/* Whether borders will copy much of the interior. */
+bool weft_reads_back(const weft_move *move);
+
 /* Adds the fit's pass, and those for each border that its tile does not write. */
 weft_status weft_schedule_bordered(builder *b, weft_fit *fit, nest *n);
 
 /* A block that is slow to build is better built once. Its repeats are then an edge border. Those
  * that are too far apart for the cache, or that would save little, are left for slabs to count. */
-bool weft_repeats_as_borders(weft_move *bordered, const weft_fit *fit);
+bool weft_repeats_as_borders(weft_move *bordered, const builder *b, const weft_fit *fit);
 
 #endif

@@ -89,6 +89,7 @@ static weft_status add_pass(builder *b, weft_fit *fit, nest *n, int cut, weft_re
                       .src_offset = fit->src_offset,
                       .dst_offset = fit->dst_offset,
                       .rank = n->count,
+                      .only = b->only,
                       .cut = cut};
   memcpy(pass->loops, n->loops, (size_t)n->count * sizeof(weft_loop));
   if (cut >= 0) pass->loops[cut].count = WEFT_ANY;
@@ -165,9 +166,14 @@ static weft_status schedule_alone(builder *b, weft_fit *fit, nest *n) {
 
 weft_status weft_add_shared_pass(builder *b, weft_fit *fit, nest *n, weft_reads reads) {
   finish_loops(n, fit);
-  if (b->cut)
+  const bool cuts = b->cut && b->only < 0;
+  if (cuts)
     prepend(n, (weft_loop){0, reads == WEFT_READS_SRC ? b->cut->src : b->cut->dst, b->cut->dst, 1});
-  return add_pass(b, fit, n, b->cut ? 0 : -1, reads);
+  /* Slabs count from the cut axis's interior, and a pass for one slab from the axis's start. */
+  const int64_t origin = cuts ? b->cut->before * b->cut->dst : -b->only * b->schedule->cut.dst;
+  fit->dst_offset += origin;
+  fit->src_offset += reads == WEFT_READS_SRC ? 0 : origin;
+  return add_pass(b, fit, n, cuts ? 0 : -1, reads);
 }
 
 weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
@@ -177,11 +183,11 @@ weft_status weft_schedule_move(weft_schedule *schedule, const weft_move *move,
   int64_t read = move->kind == WEFT_FILL ? 0 : move->width;
   for (int k = 0; k < move->rank; k++) read *= move->axes[k].src ? move->axes[k].extent : 1;
   const int64_t bytes = weft_bytes_written(move);
-  builder b = {schedule, &schedule->passes, toolbox, bytes, bytes + read, NULL};
+  builder b = {schedule, &schedule->passes, toolbox, bytes, bytes + read, NULL, -1};
   weft_fit fit;
-  WEFT_TRY(weft_start_fit(&fit, &b, move, true));
+  WEFT_TRY(weft_start_fit(&fit, &b, move, !weft_reads_back(move)));
   weft_move bordered;
-  if (weft_repeats_as_borders(&bordered, &fit)) {
+  if (weft_repeats_as_borders(&bordered, &b, &fit)) {
     free(fit.table);
     WEFT_TRY(weft_start_fit(&fit, &b, move = &bordered, false));
     fit.order = 1;

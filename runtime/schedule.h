@@ -47,8 +47,9 @@ typedef struct weft_pass {
   void *table; /* holds the arrays in `args` */
   weft_reads reads;
   int64_t src_offset, dst_offset;
-  int rank; /* the last two loops are the tile's */
-  int cut;  /* the loop whose count is the slab's, or -1 */
+  int rank;     /* the last two loops are the tile's */
+  int64_t only; /* the one grain of the cut whose slabs it runs on, or -1 */
+  int cut;      /* the loop whose count is the slab's, or -1 */
   weft_loop loops[];
 } weft_pass;
 

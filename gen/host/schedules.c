@@ -78,6 +78,7 @@ static void push_pass(lua_State *L, const weft_pass *pass) {
   lua_newtable(L);
   set_tile(L, pass);
   host_set_string(L, "reads", (const char *[]){"src", "dst", "nothing"}[pass->reads]);
+  host_set_integer(L, "only", pass->only);
   host_set_integer(L, "src_offset", pass->src_offset);
   host_set_integer(L, "dst_offset", pass->dst_offset);
   lua_newtable(L);

@@ -58,6 +58,19 @@ Test(schedules, transposes_are_right_with_gaps_and_crowded_rows) {
   }
 }
 
+Test(schedules, long_padded_axes_are_cut_into_slabs) {
+  for (uint64_t seed = 0; seed < 60; seed++) {
+    rng r = {seed};
+    weft_op op = {WEFT_PAD, .before = L(0, 0, 0), .after = L(0, 0, 0), .border = seed % 5,
+                  .value = 7};
+    for (int k = 0; k < 3; k++)
+      op.before.at[k] = between(&r, 0, k ? 9 : 1), op.after.at[k] = between(&r, 0, k ? 9 : 1);
+    const int64_t row = between(&r, 20, 200), rows = between(&r, 17000, 40000) / row;
+    const problem p = problem_of(op, TENSOR(F32, 2, rows, row));
+    cr_assert(right_under_random_knobs(&r, &p), "seed %d", (int)seed);
+  }
+}
+
 Test(schedules, many_repeats_and_long_edges_are_right) {
   for (uint64_t seed = 0; seed < 400; seed++) {
     rng r = {seed};

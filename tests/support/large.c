@@ -44,6 +44,11 @@ problem large_problem(int i) {
        {0}}, /* elements of many lines */
       {{WEFT_PERMUTE, .perm = L(1, 0)}, {WEFT_F32, .shape = L(3, 880007)}, {0}}, /* interleaves */
       {{WEFT_PERMUTE, .perm = L(0, 2, 1)}, {WEFT_S64, .shape = L(10501, 2, 64)}, {0}},
+      {.op = {WEFT_PAD, .before = L(1, 5, 2), .after = L(1, 3, 1),
+              .value = 9}, /* a padded axis is cut */
+       .src = {WEFT_F32, .shape = L(2, 701, 150)}},
+      {.op = {WEFT_PAD, .before = L(5, 2), .after = L(3, 1), .border = WEFT_REFLECT},
+       .src = {WEFT_F32, .shape = L(701, 150)}},
       {.op = {WEFT_PAD, .before = L(1, 601), .after = L(2, 1030), .value = 0x0201},
        .src = {WEFT_S64, .shape = L(1500, 771)}},
   };

@@ -82,7 +82,7 @@ enum { LISTED_PROBLEMS = 120 };
 problem listed_problem(int i, unsigned *open);
 
 /* Problems too large or too rare to draw. The generated test library has these too. */
-enum { LARGE_PROBLEMS = 22 };
+enum { LARGE_PROBLEMS = 24 };
 problem large_problem(int i);
 
 /* Runs a plan whose output is dense at several addresses, whole and in parts. */

@@ -15,6 +15,7 @@ local exact = {}
 ---@field args TileArgs
 ---@field loops Loop[] those outside the tile
 ---@field reads "src"|"dst"|"nothing"
+---@field only integer the one grain whose slabs it runs on, or -1
 ---@field src_offset integer
 ---@field dst_offset integer
 
@@ -89,6 +90,9 @@ local function print_pass(target, name, pass)
       ),
       call
     )
+  end
+  if pass.only >= 0 then
+    call = block(("if (slab.at == %d)"):format(pass.only), call)
   end
   return tile.define(target, name, table.concat(parameters, ", "), body), call
 end
