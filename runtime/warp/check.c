@@ -161,3 +161,29 @@ weft_status weft_prepare_warp(weft_warp_run *run, const weft_warp *warp, const w
   if (status != WEFT_OK) weft_say_where(error, "warp");
   return status;
 }
+
+weft_status weft_check_warp_pointers(const weft_warp_run *run, weft_error *error) {
+  const weft_warp_args *args = &run->args;
+  if (!args->src || !args->dst || !args->matrices ||
+      (run->warp.format != WEFT_PLAIN && !args->chroma)) {
+    return WEFT_REFUSE(error, "warp: %s is NULL",
+                       !args->src        ? "src"
+                       : !args->dst      ? "dst"
+                       : !args->matrices ? "matrices"
+                                         : "chroma");
+  }
+  const int64_t made = run->dst.channels;
+  const struct {
+    const void *data;
+    weft_range range;
+  } inputs[] = {{args->src, run->src.range},
+                {args->chroma, run->chroma.range},
+                {args->matrices, {0, 36 * args->count}},
+                {args->index, {0, args->index ? 4 * args->count : 0}},
+                {args->channels, {0, args->channels ? 4 * made : 0}}};
+  for (int i = 0; i < WEFT_COUNT(inputs); i++) {
+    if (weft_overlap(inputs[i].data, inputs[i].range, args->dst, run->dst.range))
+      return WEFT_FAIL(error, WEFT_OVERLAP, "warp: %s", weft_status_text(WEFT_OVERLAP));
+  }
+  return WEFT_OK;
+}

@@ -36,7 +36,7 @@ static void unfold(weft_border border, double last, const double *w, double *row
  * and constant borders clamp them. Those that repeat bring them back from the next copy of the
  * image, but a filter's taps cannot lie on both sides of a wrap. */
 static bool moves_positions(const weft_job *job, weft_border border, bounds b, double last) {
-  if (job->taps == 4 || last == 0 || border == WEFT_TRANSPARENT) return false;
+  if (job->taps == 4 || last == 0) return false;
   return !weft_repeats(border) || (b.low > -last && b.high < 2 * last &&
                                    (border != WEFT_WRAP || (job->taps == 1 && last < 0x1p22)));
 }
@@ -61,9 +61,11 @@ static void classify(const weft_job *job, const weft_layer *layer, bool aimed, b
     ends[axis] = weft_min(first_taps[axis] + (job->taps + 1) / 2, extent - 1);
   }
   landing->kind = inside ? WEFT_INSIDE : beyond ? WEFT_OUTSIDE : WEFT_ASTRIDE;
-  /* The stages read whole words, or four channels of a quad. */
+  /* The stages read whole words, and take three floats as four, or six as eight. */
+  const bool threes =
+      job->cell_bytes > 1 && batch->pixel % 3 == 0 && (job->quads || job->taps == 1);
   const int64_t excess =
-      job->quads ? 4 * job->cell_bytes - batch->pixel : -job->taps * batch->pixel & 3;
+      threes ? (1 + (job->taps > 1)) * job->cell_bytes : -job->taps * batch->pixel & 3;
   const int64_t lowest = batch->row > 0 ? ends[1]
                          : inside       ? (int64_t)b[1].low - (job->taps == 4)
                                         : 0;
@@ -80,16 +82,19 @@ static void classify(const weft_job *job, const weft_layer *layer, bool aimed, b
     b[axis].low = lesser(greater(b[axis].low, 0), (double)ends[axis]);
 }
 
-void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed,
+void weft_land_tile(const weft_job *job, const weft_layer *layer, bool aimed,
                     weft_landing *landing) {
   const double *m = layer->matrix;
-  const double x = (double)tile.x, y = (double)tile.y;
+  const weft_rect *tile = &landing->tile, *window = &job->run->args.window;
+  const double x = (double)(tile->x - window->x), y = (double)(tile->y - window->y);
   weft_frame *frame = &landing->frame;
-  frame->width = weft_grains(tile.width);
-  frame->rows = (int)tile.height;
+  frame->width = weft_grains(tile->width);
+  frame->last_column = (float)(tile->width - 1);
+  frame->rows = (int)tile->height;
   landing->kind = WEFT_WILD;
   landing->packed = false;
-  const double w = m[6] * x + m[7] * y + m[8], across = frame->width - 1, down = frame->rows - 1;
+  const double w = m[6] * x + m[7] * y + m[8], across = (double)(tile->width - 1),
+               down = frame->rows - 1;
   const double change = fabs(m[6]) * across + fabs(m[7]) * down;
   if (!(change < fabs(w) / 2) || (job->run->warp.clip_horizon && w < 0)) return;
 
@@ -125,16 +130,18 @@ void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile
     const int32_t origin = frame->origin[axis] =
         (int32_t)b[axis].low & -2; /* so that ties still round to even */
     frame->terms[axis][0] = (float)(b[axis].first - origin);
-    frame->terms[axis][1] = (float)((row[0] - origin * m[6]) * inverse);
+    frame->terms[axis][1] = across ? (float)((row[0] - origin * m[6]) * inverse) : 0;
     frame->terms[axis][2] = down ? (float)((row[1] - origin * m[7]) * inverse) : 0;
 
     frame->low[axis] = (float)-origin;
     frame->high[axis] = (float)((axis ? layer->batch->height : layer->batch->width) - 1 - origin);
   }
-  frame->w[0] = (float)(m[6] * inverse);
-  frame->w[1] = down ? (float)(m[7] * inverse) : 0; /* nothing has bounded a lone row's terms */
+  frame->w[0] = across ? (float)(m[6] * inverse) : 0;
+  frame->w[1] = down ? (float)(m[7] * inverse)
+                     : 0; /* nothing has bounded the terms of a lone row or column */
   frame->w[2] = 1;
-  if (spread > 2048) frame->room = INT64_MIN; /* rounding could move a position out of its patch */
+  /* Rounding could move a position out of its patch, and a narrow tile does not fill one. */
+  if (spread > 2048 || tile->width < WEFT_GRAIN) frame->room = INT64_MIN;
 }
 
 int32_t weft_split_position(double position, int taps, float *part) {
@@ -145,26 +152,46 @@ int32_t weft_split_position(double position, int taps, float *part) {
   return whole;
 }
 
-void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
-                      const weft_landing *landing, weft_taps *xs, weft_taps *ys, int at) {
+void weft_locate_tile(const weft_job *job, const weft_layer *layer, const weft_landing *landing,
+                      weft_taps *xs, weft_taps *ys, int at) {
   const weft_frame *frame = &landing->frame;
+  xs->marked = (at && xs->marked) || landing->kind == WEFT_WILD || layer->border == WEFT_CONSTANT;
   if (landing->kind != WEFT_WILD) {
     job->filtering->locate(frame, xs, ys, at);
     return;
   }
   /* Chroma goes by way of luma, since an infinite term would make its own matrix NaN. */
   const double *m = job->layers[0].matrix, half = layer == &job->layers[1] ? 0.5 : 0;
-  for (int64_t row = tile.y; row < tile.y + tile.height; row++) {
-    for (int64_t column = tile.x; column < tile.x + frame->width; column++, at++) {
+  const int64_t left = landing->tile.x - job->run->args.window.x,
+                top = landing->tile.y - job->run->args.window.y;
+  for (int64_t row = top; row < top + frame->rows; row++) {
+    for (int64_t column = left; column < left + frame->width; column++, at++) {
       const double x = (double)column, y = (double)row, w = m[6] * x + m[7] * y + m[8];
-      const double u = (m[0] * x + m[1] * y + m[2]) / w, v = (m[3] * x + m[4] * y + m[5]) / w;
-      const bool exists = isfinite(u) && isfinite(v) && !(job->run->warp.clip_horizon && w <= 0);
-      xs->whole[at] =
-          weft_split_position(exists ? (u - half) * (1 - half) : 0, job->taps, &xs->part[at]);
-      ys->whole[at] =
-          weft_split_position(exists ? (v - half) * (1 - half) : 0, job->taps, &ys->part[at]);
+      const double uv[] = {(m[0] * x + m[1] * y + m[2]) / w, (m[3] * x + m[4] * y + m[5]) / w};
+      const bool exists =
+          isfinite(uv[0]) && isfinite(uv[1]) && !(job->run->warp.clip_horizon && w <= 0);
       xs->outside[at] = exists ? 0 : WEFT_ALL_TAPS | WEFT_UNTOUCHED;
       ys->outside[at] = 0;
+      for (int axis = 0; axis < 2; axis++) {
+        weft_taps *taps = axis ? ys : xs;
+        const double last = (double)((axis ? job->run->src.height : job->run->src.width) - 1);
+        if (greater(-uv[axis], uv[axis] - last) > WEFT_GRACE) xs->outside[at] |= WEFT_UNTOUCHED;
+        taps->whole[at] = weft_split_position(exists ? (uv[axis] - half) * (1 - half) : 0,
+                                              job->taps, &taps->part[at]);
+      }
     }
   }
+}
+
+bool weft_next_piece(weft_rect *piece, int64_t start, int64_t end, int64_t most) {
+  piece->x += piece->width;
+  const int64_t left = end - piece->x, whole = (left + WEFT_GRAIN - 1) & -(int64_t)WEFT_GRAIN;
+  if (left <= 0) return false;
+  piece->width = weft_min(whole, most);
+  if (piece->width <= left) return true;
+  if (end - whole >= start)
+    piece->x = end - whole;
+  else
+    piece->width = left < WEFT_GRAIN ? left : whole - WEFT_GRAIN;
+  return true;
 }

@@ -12,6 +12,16 @@ static int channels_at_once(const weft_job *job, const weft_batch *batch) {
                                                                            : 1;
 }
 
+/* The fast stages read past their taps, unless those are whole words, so a tile near the end of the
+ * source does without them. A source that is small beside the output is better copied to where it
+ * has room. Only a resize would need that space. */
+static bool is_worth_copying(const weft_job *job, const float *matrix, int64_t bytes) {
+  const weft_warp_run *run = job->run;
+  return matrix[1] != 0 && (job->cell_bytes < 4 || run->src.pixel == 12) &&
+         bytes <= (int64_t)sizeof job->copy / 2 &&
+         bytes / 64 < run->dst.height * run->dst.width + 64;
+}
+
 static weft_layer *add_layer(weft_job *job, const float *matrix, const uint8_t *data,
                              const weft_batch *batch, int64_t image, weft_border border) {
   const weft_range range = batch->range;
@@ -26,11 +36,14 @@ static weft_layer *add_layer(weft_job *job, const float *matrix, const uint8_t *
                                             : 0,
                         .packed = batch->pixel == run && !job->deep}; /* its pixels may overlap */
   for (int i = 0; i < 9; i++) layer->matrix[i] = matrix[i];
-  if (range.high - range.low < 4) {
-    uint8_t *copy = memset(job->tiny[job->layer_count], 0, sizeof job->tiny[0]);
-    memcpy(copy, data + range.low, (size_t)(range.high - range.low));
+  const int64_t bytes = range.high - range.low;
+  const bool small = !job->layer_count && is_worth_copying(job, matrix, bytes);
+  if (small || bytes < 4) {
+    uint8_t *copy = small ? job->copy : job->tiny[job->layer_count];
+    memset(copy + bytes, 0, 4);
+    memcpy(copy, data + range.low, (size_t)bytes);
     layer->base = copy - range.low + image * batch->image;
-    layer->readable += 4;
+    layer->readable += small ? (int64_t)sizeof job->copy / 2 : 4;
   }
   job->layer_count++;
   return layer;
@@ -48,13 +61,11 @@ void weft_start_job(weft_job *job, int64_t output) {
   job->layer_count = 0;
   add_layer(job, matrix, args->src, &run->src, image, border);
   if (yuv) {
-    weft_layer *chroma = add_layer(job, matrix, args->chroma, &run->chroma, image,
-                                   border == WEFT_TRANSPARENT ? WEFT_EDGE : border);
+    weft_layer *chroma = add_layer(job, matrix, args->chroma, &run->chroma, image, border);
     for (int i = 0; i < 6; i++)
       chroma->matrix[i] = (chroma->matrix[i] - chroma->matrix[6 + i % 3] / 2) / 2;
     job->coverage = (weft_batch){run->src.height, run->src.width, 1, .range = {0, sizeof full}};
-    add_layer(job, matrix, full, &job->coverage, 0,
-              constant || run->warp.border == WEFT_TRANSPARENT ? run->warp.border : WEFT_EDGE);
+    add_layer(job, matrix, full, &job->coverage, 0, constant ? WEFT_CONSTANT : WEFT_EDGE);
   }
   job->group.first = -1;
   weft_choose_group(job, 0);
@@ -74,16 +85,15 @@ static void add_read(weft_job *job, int index, int64_t channel, int count) {
       .layer = index,
       .slot = group->slot_count,
       .read = {layer->base + channel * batch->channel, (int32_t)batch->pixel, (int32_t)batch->row,
-               (int32_t)weft_min(last, INT32_MAX), count, 0, is_signed ? 0x80808080 : 0, 0}};
+               (int32_t)weft_min(last, INT32_MAX), count, .flip = is_signed ? 0x80808080 : 0}};
   for (int c = 0; c < count; c++, group->slot_count++) {
     const float value =
         run->warp.format == WEFT_PLAIN ? weft_number(run->args.value, channel + c, 0) : 0;
     uint64_t stored = 0;
     if (value != 0) weft_encode(run->warp.src.dtype, value, &stored, NULL);
-    memcpy(read->value + (ptrdiff_t)c * job->cell_bytes, &stored, (size_t)job->cell_bytes);
+    memcpy(read->read.value + (ptrdiff_t)c * job->cell_bytes, &stored, (size_t)job->cell_bytes);
     group->value[group->slot_count] = is_signed ? value + 128 : value;
   }
-  read->read.value = weft_load32(read->value);
 }
 
 static void add_layer_reads(weft_job *job, int index) {
@@ -123,6 +133,13 @@ void weft_choose_group(weft_job *job, int64_t first) {
   }
 }
 
+void weft_fill_samples(float *samples, int count, float value) {
+  for (int i = 0; i < count; i += WEFT_GRAIN) {
+    WEFT_UNROLL(16)
+    for (int k = 0; k < WEFT_GRAIN; k++) samples[i + k] = value;
+  }
+}
+
 void weft_sample_folded(const weft_job *job, const struct weft_group_read *read,
                         weft_sample_fn *stage, const weft_taps *x, const weft_taps *y, int from,
                         int to, weft_samples *out) {
@@ -133,7 +150,7 @@ void weft_sample_folded(const weft_job *job, const struct weft_group_read *read,
     word.base += skipped;
     word.last -= skipped;
     word.channels = (int)weft_min(word.channels - c, per_word);
-    word.value = weft_load32(read->value + skipped);
+    memcpy(word.value, read->read.value + skipped, 4);
     stage(&word, x, y, from, to, out + read->slot + c);
   }
 }

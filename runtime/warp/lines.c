@@ -13,13 +13,17 @@ bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
   lines->extent[1] = (int32_t)run->src.height;
   lines->border = run->warp.border;
   lines->channels = channels;
-  lines->order = channels > 1 ? run->args.channels : NULL;
+  lines->reorders = channels > 1 && run->args.channels;
+  lines->order = 0;
+  for (int c = 0; lines->reorders && c < channels; c++)
+    lines->order |= (uint32_t)run->args.channels[c] << 8 * c;
   lines->blend = job->stages->blend[run->warp.dst.dtype];
   lines->cell = (weft_cell)weft_min(run->warp.src.dtype, WEFT_CELL_BYTE);
   lines->same_type = run->warp.src.dtype == run->warp.dst.dtype;
   lines->as_it_is = job->as_it_is && (job->taps == 1 || (job->taps == 2 && job->cell_bytes == 1));
   const int per_word = lines->as_it_is ? (1 << lines->cell) / job->taps : 1;
-  const int most = WEFT_LINE * per_word / channels;
+  /* Pixels of three floats may take four words. */
+  const int most = WEFT_LINE * per_word / (channels == 3 && job->cell_bytes > 1 ? 4 : channels);
   for (lines->column = 0; lines->column < window.width; lines->column += most) {
     lines->count = (int)(weft_min(window.width - lines->column, most) * channels);
     job->filtering->chart(lines);
@@ -27,8 +31,8 @@ bool weft_warp_lines(weft_job *job, int64_t top, int64_t bottom) {
     for (int64_t c = 0; c < run->dst.channels; c += channels) {
       const int i = (int)(c % WEFT_SLOTS);
       weft_choose_group(job, c - i);
-      weft_write write = weft_write_at(job, window.x + lines->column, window.y + top);
-      write.base += i * write.plane, write.scale += i, write.bias += i, write.value += i;
+      weft_write write;
+      weft_write_at(job, window.x + lines->column, window.y + top, i, &write);
       job->filter->resize(lines, &job->group.reads[i].read, &write, top, bottom);
     }
   }

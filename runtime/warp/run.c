@@ -102,35 +102,9 @@ static void choose_stages(weft_job *job) {
   if (channels > WEFT_SLOTS && channels >= job->stages->lanes &&
       run->warp.border != WEFT_TRANSPARENT)
     job->deep = job->filtering->deep[dtype];
-  if (dense && dtype <= WEFT_F16 && (channels == 3 || channels == 4) &&
+  if (dense && !column && dtype <= WEFT_F16 && (channels == 3 || channels == 4) &&
       *job->filtering->quads[dtype][channels - 3])
     job->quads = job->filtering->quads[dtype][channels - 3];
-}
-
-static weft_status check_pointers(const weft_warp_run *run, weft_error *error) {
-  const weft_warp_args *args = &run->args;
-  if (!args->src || !args->dst || !args->matrices ||
-      (run->warp.format != WEFT_PLAIN && !args->chroma)) {
-    return WEFT_REFUSE(error, "warp: %s is NULL",
-                       !args->src        ? "src"
-                       : !args->dst      ? "dst"
-                       : !args->matrices ? "matrices"
-                                         : "chroma");
-  }
-  const int64_t made = run->dst.channels;
-  const struct {
-    const void *data;
-    weft_range range;
-  } inputs[] = {{args->src, run->src.range},
-                {args->chroma, run->chroma.range},
-                {args->matrices, {0, 36 * args->count}},
-                {args->index, {0, args->index ? 4 * args->count : 0}},
-                {args->channels, {0, args->channels ? 4 * made : 0}}};
-  for (int i = 0; i < WEFT_COUNT(inputs); i++) {
-    if (weft_overlap(inputs[i].data, inputs[i].range, args->dst, run->dst.range))
-      return WEFT_FAIL(error, WEFT_OVERLAP, "warp: %s", weft_status_text(WEFT_OVERLAP));
-  }
-  return WEFT_OK;
 }
 
 weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args, int part,
@@ -145,7 +119,7 @@ weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args
   weft_warp_run run;
   WEFT_TRY(weft_prepare_warp(&run, &warp, args, error));
   if (run.dst.range.low == run.dst.range.high) return WEFT_OK;
-  WEFT_TRY(check_pointers(&run, error));
+  WEFT_TRY(weft_check_warp_pointers(&run, error));
 
   weft_job job;
   job.run = &run;
@@ -155,6 +129,8 @@ weft_status weft_run_warp_part(const weft_plan *plan, const weft_warp_args *args
   job.taps = warp.interpolation == WEFT_LINEAR ? 2 : warp.interpolation == WEFT_CUBIC ? 4 : 1;
   job.cell_bytes = weft_dtype_width(warp.src.dtype);
   job.together = weft_channels_per_store(&job);
+  job.stored_bytes = job.together ? run.dst.pixel : weft_dtype_width(warp.dst.dtype);
+  job.mask = WEFT_NO_MASK;
   choose_stages(&job);
   const int64_t bands = weft_max((run.args.window.height + WEFT_TILE_ROWS - 1) / WEFT_TILE_ROWS, 1);
   weft_slab slab = weft_first_slab(run.args.count, bands, part, parts);

@@ -38,15 +38,16 @@ static bool within(const weft_taps *x, const strip *s, int lanes, int64_t bytes)
   return true;
 }
 
-static strip start_strip(weft_job *job, int index, weft_rect columns) {
+static strip start_strip(weft_job *job, int index, int64_t left, int count) {
   const weft_layer *layer = &job->layers[index];
   weft_taps *x = &job->axes[index];
-  const int count = weft_grains(columns.width), lanes = job->stages->window_lanes;
+  const int lanes = job->stages->window_lanes;
   for (int at = 0; at < count; at += WEFT_TILE_WIDTH) {
-    const weft_rect tile = {columns.x + at, 0, weft_min(count - at, WEFT_TILE_WIDTH), 1};
     weft_landing landing;
-    weft_land_tile(job, layer, tile, false, &landing);
-    weft_locate_tile(job, layer, tile, &landing, x, &job->unused_axis, at);
+    landing.tile =
+        (weft_rect){left + at, job->run->args.window.y, weft_min(count - at, WEFT_TILE_WIDTH), 1};
+    weft_land_tile(job, layer, false, &landing);
+    weft_locate_tile(job, layer, &landing, x, &job->unused_axis, at);
   }
   const int rim = job->taps == 4;
   const int64_t low = weft_min(x->whole[0], x->whole[count - 1]),
@@ -163,8 +164,8 @@ static void find_sources(weft_job *job, int index, const under *u, int count,
   }
 }
 
-static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_rect piece) {
-  const int count = weft_grains(piece.width);
+static void run_row(weft_job *job, strip *strips, int layers, int64_t y, const weft_rect *piece) {
+  const int count = weft_grains(piece->width);
   under first;
   hold_rows(&first, job, 0, strips, y, count);
   const int64_t row =
@@ -172,12 +173,12 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
   const bool again = row != WEFT_NO_ROW && row == strips->last_row && job->together;
   strips->last_row = row;
   if (again) {
-    weft_repeat_row(job, (weft_rect){piece.x, piece.y - 1, piece.width, 2});
+    weft_repeat_row(job, &(weft_rect){piece->x, piece->y - 1, piece->width, 2});
     return;
   }
   if (layers == 1 && first.taps <= 2) {
-    weft_put_row(job, piece, job->rows[place_of(job, &first, 0)],
-                 first.taps == 2 ? job->rows[place_of(job, &first, 1)] : NULL, first.weights[1]);
+    weft_put(job, piece, 0, job->rows[place_of(job, &first, 0)],
+             first.taps == 2 ? job->rows[place_of(job, &first, 1)] : NULL, first.weights[1]);
     return;
   }
   weft_source sources[WEFT_SLOTS];
@@ -194,7 +195,7 @@ static void run_row(weft_job *job, strip *strips, int layers, int64_t y, weft_re
   if (layers > 1)
     job->stages->colour(sources, count, job->run->colours, layers == 3 ? job->group.value : NULL,
                         job->samples);
-  weft_put_row(job, piece, job->samples, NULL, 0);
+  weft_put(job, piece, 0, job->samples, NULL, 0);
 }
 
 void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
@@ -202,17 +203,20 @@ void weft_warp_separable(weft_job *job, int64_t top, int64_t bottom) {
   const weft_rect window = run->args.window;
   const bool yuv = job->layer_count > 1;
   const int layers = yuv ? 2 + (run->warp.border == WEFT_CONSTANT) : 1;
-  for (weft_rect columns = {0}; weft_next_piece(&columns, 0, window.width, WEFT_SPAN);) {
+  for (weft_rect piece = {window.x, 0, 0, 1};
+       weft_next_piece(&piece, window.x, window.x + window.width, WEFT_SPAN);) {
     strip strips[3];
-    for (int index = 0; index < layers; index++) strips[index] = start_strip(job, index, columns);
+    for (int index = 0; index < layers; index++)
+      strips[index] = start_strip(job, index, piece.x, weft_grains(piece.width));
     for (int64_t first = 0; first < run->dst.channels; first += WEFT_SLOTS) {
       weft_choose_group(job, first);
       strips->last_row = WEFT_NO_ROW;
       for (int i = 0; i < layers * WEFT_MOST_TAPS; i++)
         strips[i / WEFT_MOST_TAPS].held[i % WEFT_MOST_TAPS] = WEFT_NO_ROW;
-      for (int64_t y = top; y < bottom; y++)
-        run_row(job, strips, layers, y,
-                (weft_rect){window.x + columns.x, window.y + y, columns.width, 1});
+      for (int64_t y = top; y < bottom; y++) {
+        piece.y = window.y + y;
+        run_row(job, strips, layers, y, &piece);
+      }
     }
   }
 }

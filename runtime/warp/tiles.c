@@ -2,20 +2,19 @@
 #include "warp.h"
 
 /* Readies the job's axes for one layer's samplers. */
-static void locate(weft_job *job, const weft_layer *layer, weft_rect tile,
-                   const weft_landing *landing) {
+static void locate(weft_job *job, const weft_layer *layer, const weft_landing *landing) {
   const weft_batch *batch = layer->batch;
   const int count = landing->frame.width * landing->frame.rows;
   weft_taps *x = &job->axes[0], *y = &job->axes[1];
   if (landing->packed) {
     x->octets = false;
-    if (job->octets && !landing->frame.clamps && tile.width % WEFT_GRAIN == 0)
+    if (job->octets && !landing->frame.clamps)
       job->filtering->aim_octets(&landing->frame, 1, (int32_t)batch->row, x, y);
     if (!x->octets)
       job->filtering->aim(&landing->frame, (int32_t)batch->pixel, (int32_t)batch->row, x, y);
     return;
   }
-  weft_locate_tile(job, layer, tile, landing, x, y, 0);
+  weft_locate_tile(job, layer, landing, x, y, 0);
   job->filtering->fold(x, count, layer->border, (int32_t)batch->width, (int32_t)batch->pixel);
   job->filtering->fold(y, count, layer->border, (int32_t)batch->height, (int32_t)batch->row);
 }
@@ -37,14 +36,15 @@ static void sample(weft_job *job, int layer, const weft_landing *landing) {
   }
 }
 
-/* Coverage comes last, so the axes are left marking where luma is transparent. */
-static void sample_yuv(weft_job *job, weft_rect tile, const weft_landing *luma) {
+/* Luma has been sampled. */
+static void add_colour(weft_job *job, const weft_landing *luma) {
   const bool covered =
       luma->kind == WEFT_INSIDE || (luma->kind != WEFT_WILD && job->layers[2].border == WEFT_EDGE);
-  for (int index = 0; index < 3 - covered; index++) {
-    weft_landing landing = *luma;
-    if (index) weft_land_tile(job, &job->layers[index], tile, true, &landing);
-    locate(job, &job->layers[index], tile, &landing);
+  for (int index = 1; index < 3 - covered; index++) {
+    weft_landing landing;
+    landing.tile = luma->tile;
+    weft_land_tile(job, &job->layers[index], true, &landing);
+    locate(job, &job->layers[index], &landing);
     sample(job, index, &landing);
   }
   weft_source sources[WEFT_SLOTS];
@@ -53,132 +53,164 @@ static void sample_yuv(weft_job *job, weft_rect tile, const weft_landing *luma) 
                       covered ? NULL : job->group.value, job->samples);
 }
 
-/* Takes the group from its taps to the output in one stage, a pixel or a plane at a time. */
-static bool run_fused(weft_job *job, weft_rect target, const weft_landing *landing) {
+/* The stage that takes each of the group's reads from its taps to the output, if there is one. */
+static weft_fused_fn *fused_stage(const weft_job *job, const weft_landing *landing) {
   const weft_warp *warp = &job->run->warp;
   const weft_group *group = &job->group;
   const int channels = group->reads[0].read.channels;
-  if (!landing->packed || target.width % WEFT_GRAIN) return false;
-  weft_fused_fn *stage = NULL;
-  if (job->axes[0].octets) {
-    stage = job->filtering->fuse_octets;
-  } else if (warp->src.dtype == warp->dst.dtype && job->together == channels &&
-             group->count == group->read_count * channels) {
-    stage = job->filtering->fused[warp->src.dtype][channels - 1];
-  } else if (channels == warp->src.channels &&
-             job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels)) {
-    stage = job->stages->converts;
+  if (job->quads) return job->quads[landing->packed];
+  if (!landing->packed || job->layer_count > 1) return NULL;
+  if (job->axes[0].octets) return job->filtering->fuse_octets;
+  const bool same_form = warp->src.dtype == warp->dst.dtype && job->together == channels &&
+                         group->count == group->read_count * channels;
+  if (same_form) {
+    weft_fused_fn *kept = job->filtering->kept[warp->src.dtype][channels - 1];
+    const bool keeps = kept && job->as_it_is && (channels == 1 || !job->run->args.channels);
+    return keeps ? kept : job->filtering->fused[warp->src.dtype][channels - 1];
   }
-  weft_write write = weft_write_at(job, target.x, target.y);
-  for (int i = 0; stage && i < group->read_count; i++) {
-    if (i) write.base += write.plane, write.scale++, write.bias++, write.value++;
-    stage(&group->reads[i].read, &job->axes[0], &job->axes[1], &write, (int)target.width,
-          (int)target.height);
-  }
-  return stage;
+  const bool direct = !weft_diverts(job, landing->tile.width) &&
+                      job->together == (warp->dst.layout == WEFT_NCHW ? 1 : warp->dst.channels);
+  return direct && channels == warp->src.channels ? job->stages->converts : NULL;
 }
 
-/* In the source, from a tile to the one below. In a wide output that is too long to wait, and the
- * next tile along serves better. */
+static void run_fused(weft_job *job, weft_fused_fn *stage, const weft_landing *landing) {
+  const int pitch = landing->frame.width;
+  for (int i = 0; i < job->group.read_count; i++) {
+    weft_write write;
+    weft_open_write(job, &landing->tile, i, pitch, &write);
+    stage(&job->group.reads[i].read, &job->axes[0], &job->axes[1], &write,
+          job->quads ? (int)landing->tile.width : pitch, landing->frame.rows);
+    weft_close_write(job, &landing->tile, i, &write);
+  }
+}
+
+/* In the source, from a tile to the one below. */
 static int32_t step_ahead(const weft_job *job, const weft_frame *frame) {
-  const bool wide = job->run->args.window.width > WEFT_SPAN;
-  const float distance = wide ? WEFT_TILE_WIDTH : WEFT_TILE_ROWS;
-  const float across = frame->terms[0][2 - wide] * distance,
-              down = frame->terms[1][2 - wide] * distance;
+  const float across = frame->terms[0][2] * WEFT_TILE_ROWS,
+              down = frame->terms[1][2] * WEFT_TILE_ROWS;
   if (!(across * across + down * down < 1e6F)) return 0;
   return (int32_t)((int64_t)across * job->run->src.pixel + (int64_t)down * job->run->src.row);
 }
 
-static weft_rect target_of(const weft_job *job, weft_rect tile) {
-  return (weft_rect){job->run->args.window.x + tile.x, job->run->args.window.y + tile.y, tile.width,
-                     tile.height};
+/* Sets the job's mask. Returns false if it hides the whole tile. */
+static bool mask_tile(weft_job *job, const weft_landing *landing) {
+  if (job->run->warp.border != WEFT_TRANSPARENT || landing->kind == WEFT_INSIDE) return true;
+  if (landing->kind == WEFT_WILD) {
+    job->mask = WEFT_MARKS;
+    return true;
+  }
+  job->stages->span(&landing->frame, (int)landing->tile.width, &job->spans);
+  const int shown = job->spans.shown;
+  if (shown && shown < landing->tile.width * landing->tile.height) job->mask = WEFT_SPANS;
+  return shown;
 }
 
-static void run_tile(weft_job *job, weft_rect tile, const weft_landing *landing) {
-  const weft_rect target = target_of(job, tile);
-  const bool plain = job->layer_count == 1;
+static void run_tile(weft_job *job, const weft_landing *landing) {
   const int32_t ahead = landing->packed ? step_ahead(job, &landing->frame) : 0;
-  if (plain) locate(job, &job->layers[0], tile, landing);
-  const bool masked = job->run->warp.border == WEFT_TRANSPARENT && landing->kind != WEFT_INSIDE;
-  weft_fused_fn *whole = job->quads && !masked ? job->quads[landing->packed] : job->deep;
-  if (whole) {
-    weft_choose_group(job, 0);
-    weft_read read = job->group.reads[0].read;
-    const weft_write write = weft_write_at(job, target.x, target.y);
-    read.channels = (int)job->run->src.channels;
-    read.ahead = ahead;
-    whole(&read, &job->axes[0], &job->axes[1], &write, (int)tile.width, (int)tile.height);
-    return;
-  }
+  const bool plain = job->layer_count == 1;
+  if (!mask_tile(job, landing)) return;
   for (int64_t first = 0; first < job->run->dst.channels; first += WEFT_SLOTS) {
+    if (!first || !plain) locate(job, &job->layers[0], landing);
     weft_choose_group(job, first);
+    if (job->deep) {
+      weft_read read = job->group.reads[0].read;
+      weft_write write;
+      weft_write_at(job, landing->tile.x, landing->tile.y, 0, &write);
+      read.channels = (int)job->run->src.channels;
+      job->deep(&read, &job->axes[0], &job->axes[1], &write, (int)landing->tile.width,
+                landing->frame.rows);
+      break;
+    }
     for (int i = 0; i < (plain ? job->group.read_count : 1); i++)
       job->group.reads[i].read.ahead = ahead;
-    if (plain && run_fused(job, target, landing)) continue;
-    if (plain)
-      sample(job, 0, landing);
-    else
-      sample_yuv(job, tile, landing);
-    weft_put(job, target, landing->frame.width, masked);
+    weft_fused_fn *stage = fused_stage(job, landing);
+    if (stage) {
+      run_fused(job, stage, landing);
+      continue;
+    }
+    sample(job, 0, landing);
+    if (!plain) add_colour(job, landing);
+    weft_put(job, &landing->tile, landing->frame.width, job->samples, NULL, 0);
+  }
+  job->mask = WEFT_NO_MASK;
+}
+
+/* Runs columns `from` up to `to` of the output as tiles, which take their frames from `whole`'s if
+ * it has one. If a survey found their grains `inside`, no tile may reach back beyond those. */
+static void run_tiles(weft_job *job, const weft_landing *whole, int64_t from, int64_t to,
+                      bool inside) {
+  weft_landing landing = *whole;
+  weft_frame *frame = &landing.frame;
+  if (inside) landing.kind = WEFT_INSIDE, frame->clamps = false;
+  landing.tile.x = from, landing.tile.width = 0;
+  const int64_t start = inside ? weft_min(from, to - WEFT_GRAIN) : whole->tile.x;
+  while (weft_next_piece(&landing.tile, start, to, WEFT_TILE_WIDTH)) {
+    if (whole->kind == WEFT_WILD) {
+      weft_land_tile(job, &job->layers[0], true, &landing);
+    } else {
+      const float columns = (float)(landing.tile.x - whole->tile.x);
+      for (int axis = 0; axis < 2; axis++)
+        frame->terms[axis][0] = whole->frame.terms[axis][0] + frame->terms[axis][1] * columns;
+      frame->w[2] = 1 + frame->w[0] * columns;
+    }
+    frame->width = weft_grains(landing.tile.width);
+    run_tile(job, &landing);
   }
 }
 
-/* The tiles of a stretch that is wholly inside share one landing. */
-static void run_inside(weft_job *job, weft_rect stretch, weft_landing *landing) {
-  weft_frame *frame = &landing->frame;
-  for (int i = 0; i < stretch.width; i += WEFT_TILE_WIDTH) {
-    const weft_rect tile = {stretch.x + i, stretch.y, weft_min(stretch.width - i, WEFT_TILE_WIDTH),
-                            stretch.height};
-    frame->width = weft_grains(tile.width);
-    run_tile(job, tile, landing);
-    for (int axis = 0; axis < 2; axis++)
-      frame->terms[axis][0] += frame->terms[axis][1] * WEFT_TILE_WIDTH;
-    frame->w[2] += frame->w[0] * WEFT_TILE_WIDTH;
-  }
+static void run_outside(weft_job *job, const weft_rect *band, int64_t from, int64_t to) {
+  if (job->run->warp.border == WEFT_CONSTANT)
+    weft_put_value(job, from, band->y, to - from, band->height);
 }
 
-/* A stretch that meets a border is cut once, so that only the grains which meet it pay for that. */
-static void run_stretch(weft_job *job, weft_rect stretch, bool surveys) {
+/* Whether a piece would gain nothing by a landing of its own. That could find it packed stages, a
+ * copy of the image that it is inside, or room for patches of bytes. */
+static bool is_settled(const weft_job *job, const weft_landing *landing) {
+  return landing->packed && !weft_repeats(landing->frame.border) &&
+         (job->cell_bytes > 1 || landing->frame.room > 16 * job->run->src.row);
+}
+
+/* Runs columns `from` up to `to` of a band. A stretch that meets a border is cut once, so that only
+ * the grains which meet it pay for that. They pay less in packed stages, so a cut must then spare
+ * more grains. */
+static void run_stretch(weft_job *job, const weft_rect *band, int64_t from, int64_t to,
+                        bool surveys) {
   const weft_border border = job->run->warp.border;
+  if (to - from < WEFT_GRAIN) from = weft_max(to - WEFT_GRAIN, band->x);
   weft_landing landing;
-  weft_land_tile(job, &job->layers[0], stretch, true, &landing);
-  if (landing.kind == WEFT_OUTSIDE && (border == WEFT_CONSTANT || border == WEFT_TRANSPARENT)) {
-    const weft_rect target = target_of(job, stretch);
-    if (border == WEFT_CONSTANT)
-      weft_put_value(job, target.x, target.y, target.width, target.height);
-    return;
-  }
-  if (landing.kind == WEFT_INSIDE && landing.packed) {
-    run_inside(job, stretch, &landing);
-    return;
-  }
+  landing.tile = (weft_rect){from, band->y, to - from, band->height};
+  weft_land_tile(job, &job->layers[0], true, &landing);
   const int grains = landing.frame.width / WEFT_GRAIN;
-  /* A piece costs a landing, so it must be longer where the border costs little. */
-  const int64_t channels = job->run->src.channels;
-  const bool cheap = landing.packed && !job->octets && channels <= WEFT_SLOTS;
-  const int shortest = cheap ? 6 : job->taps * channels > 2 ? 1 : 3;
-  uint32_t cuts = 0;
-  if (surveys && landing.kind != WEFT_WILD && grains > 2 && job->layers[0].packed)
-    job->filtering->survey(&landing.frame, shortest, &cuts);
-  cuts &= (1U << grains) - 2;
-  if (!cuts && stretch.width <= WEFT_TILE_WIDTH) {
-    run_tile(job, stretch, &landing);
-    return;
-  }
-  cuts = (cuts ? cuts : 1U << WEFT_TILE_WIDTH / WEFT_GRAIN) | 1U << grains;
-  for (weft_rect piece = {stretch.x, stretch.y, 0, stretch.height}; cuts >>= 1;) {
-    piece.width += WEFT_GRAIN;
-    if (!(cuts & 1)) continue;
-    run_stretch(job, piece, landing.kind == WEFT_WILD);
-    piece.x += piece.width;
-    piece.width = 0;
+  weft_survey found = {0};
+  if (landing.kind == WEFT_OUTSIDE && (border == WEFT_CONSTANT || border == WEFT_TRANSPARENT))
+    found.outside = ~0U;
+  else if (surveys && grains > 2 && job->layers[0].packed && landing.kind != WEFT_WILD &&
+           !(landing.kind == WEFT_INSIDE && landing.packed))
+    job->filtering->survey(&landing.frame, landing.packed ? 3 : 1, &found);
+  const uint32_t cuts = found.cuts & ((1U << grains) - 2);
+  const bool settled = is_settled(job, &landing);
+  for (int first = 0, end = cuts ? 1 : grains; end <= grains; end++) {
+    if (end < grains && !(cuts >> end & 1)) continue;
+    const uint32_t piece = (1U << end) - (1U << first);
+    const int64_t left = from + (int64_t)first * WEFT_GRAIN,
+                  right = weft_min(from + (int64_t)end * WEFT_GRAIN, to);
+    if (!(piece & ~found.outside))
+      run_outside(job, band, left, right);
+    else if (!cuts || settled)
+      run_tiles(job, &landing, left, right, settled && !(piece & ~found.inside));
+    else
+      run_stretch(job, band, left, right, false);
+    first = end;
   }
 }
 
 void weft_warp_tiles(weft_job *job, int64_t top, int64_t bottom) {
+  const weft_rect *window = &job->run->args.window;
+  const int64_t right = window->x + window->width;
   for (int64_t y = top; y < bottom; y += WEFT_TILE_ROWS) {
-    weft_rect stretch = {0, y, 0, weft_min(bottom - y, WEFT_TILE_ROWS)};
-    while (weft_next_piece(&stretch, 0, job->run->args.window.width, WEFT_STRETCH))
-      run_stretch(job, stretch, true);
+    const weft_rect band = {window->x, window->y + y, window->width,
+                            weft_min(bottom - y, WEFT_TILE_ROWS)};
+    for (int64_t x = band.x; x < right; x += WEFT_STRETCH)
+      run_stretch(job, &band, x, weft_min(x + WEFT_STRETCH, right), true);
   }
 }

@@ -44,6 +44,7 @@ typedef struct weft_warp_run {
 /* Checks everything about a run but its pointers to images. */
 weft_status weft_prepare_warp(weft_warp_run *run, const weft_warp *warp, const weft_warp_args *args,
                               weft_error *error);
+weft_status weft_check_warp_pointers(const weft_warp_run *run, weft_error *error);
 
 static inline int64_t weft_image_of(const weft_warp_args *args, int64_t output) {
   return args->index ? args->index[output] : args->images > 1 ? output : 0;
@@ -70,10 +71,13 @@ typedef struct weft_group {
   float value[WEFT_SLOTS]; /* by slot, as a sample */
   struct weft_group_read {
     weft_read read;
-    uint8_t value[4 * WEFT_SLOTS];
     int layer, slot;
   } reads[WEFT_SLOTS];
 } weft_group;
+
+/* Which pixels of a tile are written: all, a span in each row, or those that the first axis does
+ * not mark as untouched. */
+typedef enum weft_mask { WEFT_NO_MASK, WEFT_SPANS, WEFT_MARKS } weft_mask;
 
 typedef struct weft_job {
   const weft_warp_run *run;
@@ -85,7 +89,10 @@ typedef struct weft_job {
   bool octets;                        /* whether the run suits those stages */
   int line; /* channels in a line: all, 1 if each has a plane, or 0 if rows are not lines */
   int taps, cell_bytes, layer_count;
-  int together; /* channels in one store, or 0 if the output's strides suit none */
+  int together;         /* channels in one store, or 0 if the output's strides suit none */
+  int64_t stored_bytes; /* of a pixel, in one store */
+  weft_mask mask;
+  weft_spans spans;
   weft_layer layers[3];
   weft_batch coverage;
   weft_group group;
@@ -98,7 +105,14 @@ typedef struct weft_job {
   };
   _Alignas(64) weft_samples samples[WEFT_SLOTS];
   union {
-    weft_samples rows[WEFT_MOST_TAPS][WEFT_SLOTS]; /* filtered, in a resize */
+    struct {
+      weft_samples spare[WEFT_SLOTS];                      /* for output that is diverted */
+      uint8_t copy[3 * WEFT_SLOTS * sizeof(weft_samples)]; /* of a small source, for tiles */
+    };
+    struct {
+      weft_samples spare_row;                        /* all that a resize needs of that */
+      weft_samples rows[WEFT_MOST_TAPS][WEFT_SLOTS]; /* filtered, in a resize */
+    };
     weft_taps unused_axis; /* takes the y of its columns, before there are any rows */
   };
 } weft_job;
@@ -114,18 +128,28 @@ void weft_sample_folded(const weft_job *job, const struct weft_group_read *read,
 
 int weft_channels_per_store(const weft_job *job);
 
-/* The write of the group's first channel. */
-weft_write weft_write_at(const weft_job *job, int64_t x, int64_t y);
+/* The write that starts at one of the group's channels. */
+void weft_write_at(const weft_job *job, int64_t x, int64_t y, int channel, weft_write *write);
 
-/* Stores the group's samples, less any pixel that the job's first two axes mark if `masked`. */
-void weft_put(weft_job *job, weft_rect tile, int pitch, bool masked);
+/* Stages write whole grains of adjacent pixels, which the output cannot always take. */
+static inline bool weft_diverts(const weft_job *job, int64_t width) {
+  return !job->together || job->mask || width % WEFT_GRAIN;
+}
 
-/* Stores one row of the group, from `row` or, if `below` is not NULL, from a blend of the two. */
-void weft_put_row(weft_job *job, weft_rect piece, weft_samples *row, weft_samples *below,
-                  float share);
+/* These go around a stage's write. Opening may divert it to the spare buffer, in rows of `pitch`
+ * pixels, and closing then copies what the output wants of that. */
+void weft_open_write(weft_job *job, const weft_rect *tile, int channel, int pitch,
+                     weft_write *write);
+void weft_close_write(const weft_job *job, const weft_rect *tile, int channel,
+                      const weft_write *write);
+
+/* Stores the group from `samples`, whose rows are `pitch` apart. A pitch of 0 is for one row, which
+ * is blended with `share` of `below` if that is not NULL. */
+void weft_put(weft_job *job, const weft_rect *tile, int pitch, weft_samples *samples,
+              weft_samples *below, float share);
 
 /* Copies the group's first row in `piece` to the others. The job must store channels `together`. */
-void weft_repeat_row(weft_job *job, weft_rect piece);
+void weft_repeat_row(const weft_job *job, const weft_rect *piece);
 
 /* Stores the value in all channels. */
 void weft_put_value(weft_job *job, int64_t x, int64_t y, int64_t width, int64_t height);
@@ -136,18 +160,7 @@ void weft_fill_samples(float *samples, int count, float value);
 /* The next piece of columns `*x` up to `end`, which began at `start`. It is a whole number of
  * grains, if need be by reaching back over the last piece. Only a range under one grain stays
  * ragged. */
-static inline bool weft_next_piece(weft_rect *piece, int64_t start, int64_t end, int64_t most) {
-  piece->x += piece->width;
-  const int64_t left = end - piece->x, whole = (left + WEFT_GRAIN - 1) & -(int64_t)WEFT_GRAIN;
-  if (left <= 0) return false;
-  piece->width = weft_min(whole, most);
-  if (piece->width <= left) return true;
-  if (end - whole >= start)
-    piece->x = end - whole;
-  else
-    piece->width = left < WEFT_GRAIN ? left : whole - WEFT_GRAIN;
-  return true;
-}
+bool weft_next_piece(weft_rect *piece, int64_t start, int64_t end, int64_t most);
 
 static inline int weft_grains(int64_t width) {
   return (int)((width + WEFT_GRAIN - 1) & -(int64_t)WEFT_GRAIN);
@@ -163,19 +176,20 @@ typedef enum weft_landing_kind {
 
 /* A tile as one layer sees it. */
 typedef struct weft_landing {
+  weft_rect tile; /* in the output */
   weft_landing_kind kind;
   bool packed; /* whether it can be aimed, for the packed stages */
   weft_frame frame;
 } weft_landing;
 
-/* `tile` counts from the window's corner. Only a tile that may be `aimed` is given a frame that
- * clamps, or is moved from a copy of an image that repeats. */
-void weft_land_tile(const weft_job *job, const weft_layer *layer, weft_rect tile, bool aimed,
+/* Fills in a landing from its tile. Only one that may be `aimed` is given a frame that clamps, or
+ * is moved from a copy of an image that repeats. */
+void weft_land_tile(const weft_job *job, const weft_layer *layer, bool aimed,
                     weft_landing *landing);
 
 /* Sets whole and part positions from index `at`, by the frame or, in a wild tile, one by one. */
-void weft_locate_tile(const weft_job *job, const weft_layer *layer, weft_rect tile,
-                      const weft_landing *landing, weft_taps *x, weft_taps *y, int at);
+void weft_locate_tile(const weft_job *job, const weft_layer *layer, const weft_landing *landing,
+                      weft_taps *x, weft_taps *y, int at);
 
 /* The group's samples as they stand, for the colour stage. */
 static inline void weft_plain_sources(const weft_job *job, weft_source *sources) {

@@ -13,17 +13,18 @@ INLINE words widen(const uint8_t *from) { return (words)_mm256_cvtepu8_epi32(_mm
 INLINE words join_windows(const uint8_t *const *from) { return (words)two_windows(from); }
 INLINE floats join_halves(const uint8_t *const *from) { return _mm256_cvtph_ps(eight_halves(from)); }
 INLINE words repeat_window(const void *from) { return (words)_mm256_broadcastsi128_si256(_mm_loadu_si128(from)); }
-INLINE floats drop_fourths(floats a) { return _mm256_permutevar8x32_ps(a, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 7, 7)); }
+INLINE void store_threes_of_halves(uint8_t *to, floats a) { store_six_halves(to, _mm256_cvtps_ph(a, 0)); }
+INLINE floats slide_windows(floats low, floats high) { return (floats)_mm256_alignr_epi8((__m256i)high, (__m256i)low, 12); }
 INLINE void store_windows(uint8_t *const *to, int64_t at, words a) { store_two_windows(to, at, (__m256i)a); }
 INLINE words in_order(__m256i packed) { return (words)_mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)); }
 
-#define JOINS_NEIGHBOURS
-INLINE void join_neighbours(const uint8_t *low, const uint8_t *high, words *out) {
-  __m256i a = _mm256_loadu_si256((const void *)low), b = _mm256_loadu_si256((const void *)high);
+#define EIGHTS_FILL_VECTORS
+INLINE void halve_eights(floats *both) {
+  floats a = both[0], b = both[1];
   HOLD(a);
   HOLD(b);
-  out[0] = (words)_mm256_permute2x128_si256(a, b, 0x20);
-  out[1] = (words)_mm256_permute2x128_si256(a, b, 0x31);
+  both[0] = _mm256_permute2f128_ps(a, b, 0x20);
+  both[1] = _mm256_permute2f128_ps(a, b, 0x31);
 }
 
 INLINE words gather(const uint8_t *base, const int32_t *at) { return (words)gather_eight(base, at); }

@@ -14,7 +14,17 @@ INLINE words in_order(__m512i packed) { return (words)permute_words((ints){0, 4,
 
 INLINE floats join_halves(const uint8_t *const *from) { return _mm512_cvtph_ps(_mm256_set_m128i(eight_halves(from + 2), eight_halves(from))); }
 INLINE words repeat_window(const void *from) { return (words)_mm512_broadcast_i32x4(_mm_loadu_si128(from)); }
-INLINE floats drop_fourths(floats a) { return (floats)permute_words((ints){0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14}, (__m512i)a); }
+
+INLINE void store_threes_of_halves(uint8_t *to, floats a) {
+  const __m256i halves = _mm512_cvtps_ph(a, 0);
+  store_six_halves(to, _mm256_castsi256_si128(halves));
+  store_six_halves(to + 12, _mm256_extracti128_si256(halves, 1));
+}
+
+INLINE floats slide_windows(floats low, floats high) {
+  const ints order = {3, 16, 17, 18, 7, 20, 21, 22, 11, 24, 25, 26, 15, 28, 29, 30};
+  return _mm512_permutex2var_ps(low, (__m512i)order, high);
+}
 
 INLINE void store_windows(uint8_t *const *to, int64_t at, words a) {
   store_two_windows(to, at, _mm512_castsi512_si256((__m512i)a));

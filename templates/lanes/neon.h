@@ -26,6 +26,7 @@ INLINE words where(words mask, words yes, words no) { return vbslq_u32(mask, yes
 INLINE words raise_bytes(words a) { return (words)vshlq_n_u16((uint16x8_t)a, 8); }
 
 INLINE words join_windows(const uint8_t *const *from) { return (words)vld1q_u8(*from); }
+INLINE floats slide_windows(floats low, floats high) { return vextq_f32(low, high, 3); }
 INLINE words within_windows(words a, words index) { return (words)vqtbl1q_u8((uint8x16_t)a, (uint8x16_t)index); }
 INLINE words within_words(words a, uint32_t bytes) { return within_windows(a, (words){0, 0x04040404, 0x08080808, 0x0c0c0c0c} + bytes); }
 
@@ -34,7 +35,7 @@ INLINE floats load_halves(const uint8_t *from) { return vcvt_f32_f16(vcreate_f16
 
 INLINE floats join_halves(const uint8_t *const *from) { return load_halves(*from); }
 INLINE words repeat_window(const void *from) { return (words)vld1q_u8(from); }
-INLINE floats drop_fourths(floats a) { return a; }
+INLINE void store_threes_of_halves(uint8_t *to, floats a) { store_halves(to, a); }
 INLINE words pairs_in_order(words packed) { return packed; }
 INLINE void store_windows(uint8_t *const *to, int64_t at, words a) { vst1q_u8(*to + at, (uint8x16_t)a); }
 INLINE words high_bytes(const words *pairs) { return (words)vuzp2q_u8((uint8x16_t)pairs[0], (uint8x16_t)pairs[1]); }

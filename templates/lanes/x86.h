@@ -20,7 +20,8 @@ INLINE words scale_rounding(words a, words b) { return (words)${mm}_mulhrs_epi16
 INLINE words raise_bytes(words a) { return (words)${mm}_slli_epi16((${raw})a, 8); }
 
 INLINE void store_halves(uint8_t *dst, floats value) {
-  const ${half} halves = ${mm}_cvtps_ph(value, 0);
+  ${half} halves = ${mm}_cvtps_ph(value, 0);
+  HOLD(halves); /* converting straight to memory is slower */
   memcpy(dst, &halves, sizeof halves);
 }
 
@@ -44,7 +45,8 @@ INLINE words pack_bytes(bool is_signed, const floats *values) {
 }
 
 INLINE __m256i two_windows(const uint8_t *const *from) { return _mm256_loadu2_m128i((const void *)from[1], (const void *)from[0]); }
-INLINE __m128i eight_halves(const uint8_t *const *from) { return _mm_set_epi64x((int64_t)weft_load64(from[1]), (int64_t)weft_load64(from[0])); }
+INLINE __m128i eight_halves(const uint8_t *const *from) { return (__m128i)_mm_loadh_pi((__m128)_mm_loadl_epi64((const void *)from[0]), (const void *)from[1]); }
+INLINE void store_six_halves(uint8_t *to, __m128i a) { _mm_storeu_si128((void *)to, _mm_shuffle_epi8(a, _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, 0, 0, 0, 0))); }
 INLINE void store_two_windows(uint8_t *const *to, int64_t at, __m256i a) {
   _mm_storeu_si128((void *)(to[0] + at), _mm256_castsi256_si128(a));
   _mm_storeu_si128((void *)(to[1] + at), _mm256_extracti128_si256(a, 1));
@@ -52,19 +54,20 @@ INLINE void store_two_windows(uint8_t *const *to, int64_t at, __m256i a) {
 
 INLINE words within_windows(words a, words index) { return (words)${mm}_shuffle_epi8((${raw})a, (${raw})index); }
 
-/* A broadcast is only a load, and a blend runs on any port. Both beat the gather instruction. */
-#define WORD(i) _mm256_set1_epi32((int32_t)weft_load32(base + at[i]))
-#define PAIR(i) _mm256_set1_epi64x((int64_t)weft_load64(base + at[i]))
-#define BLEND _mm256_blend_epi32
+/* Inserting beats the gather instruction. */
+#define WORD(i) (int32_t)weft_load32(base + offset_at(at, i))
 
-INLINE __m256i gather_eight(const uint8_t *base, const int32_t *at) {
-  return BLEND(BLEND(BLEND(WORD(0), WORD(1), 0x02), BLEND(WORD(2), WORD(3), 0x08), 0x0c),
-               BLEND(BLEND(WORD(4), WORD(5), 0x20), BLEND(WORD(6), WORD(7), 0x80), 0xc0), 0xf0);
+INLINE __m128i gather_four(const uint8_t *base, const int32_t *at) {
+  return _mm_insert_epi32(_mm_insert_epi32(_mm_insert_epi32(_mm_cvtsi32_si128(WORD(0)), WORD(1), 1), WORD(2), 2), WORD(3), 3);
 }
+
+INLINE __m256i gather_eight(const uint8_t *base, const int32_t *at) { return _mm256_set_m128i(gather_four(base, at + 4), gather_four(base, at)); }
 
 /* Pixels 0, 1, 4 and 5, which one shuffle then joins with 2, 3, 6 and 7. */
 INLINE __m256i gather_four_pairs(const uint8_t *base, const int32_t *at) {
-  return BLEND(BLEND(PAIR(0), PAIR(1), 0x0c), BLEND(PAIR(4), PAIR(5), 0xc0), 0xf0);
+  const uint8_t *from[4];
+  EACH(i, 4) from[i] = base + offset_at(at, i / 2 * 4 + i % 2);
+  return _mm256_set_m128i(eight_halves(from + 2), eight_halves(from));
 }
 
 INLINE void unzip_pairs(${raw} a, ${raw} b, words *out) {

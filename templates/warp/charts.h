@@ -1,7 +1,12 @@
 /* The tables for a strip of lines. Each 16 bytes of a vector shuffle their taps out of a few windows
- * of a source line, in the same way on every row. */
+ * of a source line, in the same way on every row. A strip that goes directly has an eight in place of
+ * those windows. */
 
 enum { LINE_WINDOW = 16 };
+
+/* A strip's `windows` is how many each tap needs. Floats may do with less: one window for both linear
+ * taps of a single channel, or no shuffle where 16 bytes are a pixel. */
+enum { SHARED_WINDOW = -1, WHOLE_PIXELS };
 
 /* The elements that a word stands for. Those that stay as they are need no floats. */
 INLINE int per_word(weft_cell cell, int taps, bool as_it_is) { return !as_it_is ? 1 : taps == 2 ? 2 : 1 << cell; }
@@ -12,7 +17,10 @@ INLINE int line_bytes(weft_cell cell, bool as_it_is) { return as_it_is || cell =
 /* Samples in words that need more do as well by gathering. */
 INLINE int most_windows(bool as_it_is) { return as_it_is ? WEFT_LINE_WINDOWS : 2; }
 
+/* Whether samples that the store would not change can do without floats. */
 INLINE bool may_stay(weft_cell cell, int taps) { return taps == 1 || (taps == 2 && cell == WEFT_CELL_BYTE); }
+INLINE bool filters_floats(weft_cell cell, int taps) { return cell != WEFT_CELL_BYTE && taps > 1; }
+INLINE bool may_go_directly(weft_cell cell, int taps) { return cell != WEFT_CELL_BYTE && taps == 2; }
 
 /* Gives each word the least of the four in its 16 bytes. */
 INLINE ints least_of_four(ints a) {
@@ -53,26 +61,54 @@ INLINE ints place_taps(int taps, const landmark *mark, floats distance, floats *
   return CONVERT(whole, ints) + (mark->origin - taps / 4);
 }
 
+/* The taps of a vector of output rows. */
+typedef struct line_rows {
+  int32_t first[LANES], gaps[LANES]; /* to the first tap of the row below */
+  float part[LANES], weights[4][LANES];
+} line_rows;
+
+INLINE void place_rows(int taps, const weft_lines *l, int64_t y, line_rows *rows) {
+  const landmark mark = find_landmark(taps, l, 1, y);
+  floats part, weights[4];
+  const ints below = place_taps(taps, &mark, load_floats(ramp) + 1.0F, &part), first = place_taps(taps, &mark, load_floats(ramp), &part), gaps = below - first;
+  weigh(taps, part, weights);
+  SAVE(rows->first, first), SAVE(rows->gaps, gaps), SAVE(rows->part, part);
+  EACH(k, taps) SAVE(rows->weights[k], weights[k]);
+}
+
+/* Floats get a cubic's four weights, or a linear filter's second. Bytes get two in each word: the second
+ * of each of two elements that stay bytes, or else those of neighbouring taps. */
 INLINE void save_weights(weft_cell cell, int taps, bool as_it_is, weft_lines *l, int at, const floats *parts) {
   floats weights[4];
   words fixed[4];
   weigh(taps, parts[0], weights);
-  EACH(k, taps) if (cell != WEFT_CELL_BYTE && (taps == 4 || k == 1)) SAVE(l->weights[taps == 4 ? k : 0] + at, weights[k]);
-  if (cell != WEFT_CELL_BYTE) return;
+  if (cell != WEFT_CELL_BYTE) {
+    EACH(k, taps) if (taps == 4 || k == 1) SAVE(l->weights[taps == 4 ? k : 0] + at, weights[k]);
+    return;
+  }
   EACH(k, taps) fixed[k] = as_it_is ? low_bits(parts[k], 65535) : low_bits(weights[k], 1 << WEFT_PAIR_BITS);
-  if (taps > 1 && !as_it_is) fixed[1] = (1 << WEFT_PAIR_BITS) - fixed[0] - (taps == 4 ? fixed[2] + fixed[3] : (words){0});
+  if (taps > 1 && !as_it_is) fixed[1] = (1 << WEFT_PAIR_BITS) - fixed[0] - (taps == 4 ? fixed[2] + fixed[3] : (words){0}); /* so that they sum to 1 */
   EACH(k, taps / 2) {
     const words pair = (fixed[2 * k] & 0xffff) | fixed[2 * k + 1] << 16;
     SAVE(l->weights[k] + at, pair);
   }
 }
 
+/* The shuffle index of an element at the start of its window, where a word has `count` elements. Each
+ * is `size` bytes, or else a byte and its next tap, which lies `apart`. If those have a word to
+ * themselves, they take a half each. */
+INLINE uint32_t first_index(int count, int size, int apart) {
+  if (size > 1) return 0x03020100;
+  if (count > 1) return (uint32_t)apart << 8;
+  return 0x80008000 | (uint32_t)(apart ? apart : 0x80) << 16;
+}
+
 /* Starts each window at the first element that is left, and returns how many that takes. An element
- * is `size` bytes, or else a pair of bytes `apart`, which take a half of a word each if it is alone. */
+ * that has its window is left at INT32_MAX. */
 INLINE int save_windows(int count, int size, int apart, weft_lines *l, int at, ints *offsets) {
   const int bits = 32 >> count / 2;
-  const uint32_t mask = ~0U >> (32 - bits), ones = count == 1 && size == 1 ? 0x00010001 : 0x01010101 & mask;
-  const uint32_t pattern = size > 1 ? 0x03020100 & mask : count > 1 ? (uint32_t)apart << 8 : apart ? 0x80008000 | (uint32_t)apart << 16 : 0x80008000 | 0x80 << 16;
+  const uint32_t mask = ~0U >> (32 - bits), pattern = first_index(count, size, apart);
+  const uint32_t ones = count == 1 && size == 1 ? 0x00010001 : 0x01010101; /* in the bytes of an index that count */
   for (int w = 0;; w++) {
     ints start = offsets[0];
     for (int e = 1; e < count; e++) start = least_int(start, offsets[e]);
@@ -121,49 +157,93 @@ INLINE bool set_steps(weft_lines *l) {
   return near;
 }
 
-/* It runs once for a strip, so one copy serves every type. */
-INLINE void chart_lines(int taps, weft_lines *l) {
-  l->fits = set_steps(l);
-  if (!l->fits) return;
-  const weft_cell cell = l->cell;
-  const bool as_it_is = may_stay(cell, taps) && l->as_it_is;
-  const int count = per_word(cell, taps, as_it_is), size = line_bytes(cell, as_it_is), each = count * LANES;
-  const floats lanes = load_floats(ramp) * (float)count;
-  const float inverse = 1.0F / (float)l->channels;
-  ints low = spread_int(INT32_MAX), high = spread_int(INT32_MIN);
-  uint8_t needs[WEFT_LINE / LANES];
-  uint32_t order = 0;
-  for (int c = 0; l->order && c < l->channels; c++) order |= (uint32_t)l->order[c] << 8 * c;
-  int length = 0;
-  l->windows = 1;
-  for (int next = 0; next < l->count; next += each, length += LANES) {
-    const int start = (int)weft_min(next, weft_max(l->count - each, 0)); /* the last vector reaches back */
-    const int skipped = (int)(((float)start + 0.5F) * inverse);
-    const landmark mark = find_landmark(taps, l, 0, l->column + skipped);
-    ints offsets[4];
-    floats parts[4] = {0};
-    for (int e = 0; e < count; e++) {
-      const floats element = least(lanes + (float)(start + e), spread((float)l->count - 1)), column = round_down((element + 0.5F) * inverse);
-      ints channel = CONVERT(element - column * (float)l->channels, ints);
-      if (l->order) channel = (ints)within_windows((words){0} + order, (words)channel | 0x80808000);
-      const ints pixel = place_taps(taps, &mark, column - (float)skipped, &parts[e]);
-      if (e == 0 && next == 0) l->anchor = pixel[0];
-      low = least_int(low, pixel), high = most_int(high, pixel);
-      offsets[e] = ((pixel - l->anchor) * l->channels + channel) * size;
-    }
-    save_weights(cell, taps, as_it_is, l, length, parts);
-    const int need = save_windows(count, size, cell == WEFT_CELL_BYTE && taps > 1 ? l->channels : 0, l, length, offsets);
-    needs[length / LANES] = (uint8_t)need;
-    l->windows = need > l->windows ? need : l->windows;
+/* The first taps of some elements of a strip, as a count of elements from its anchor. The first call
+ * sets the anchor. `extremes` gathers the least and the greatest pixel. */
+INLINE ints place_elements(int taps, weft_lines *l, const landmark *mark, int skipped, floats elements, floats *part, ints *extremes) {
+  const floats element = least(elements, spread((float)l->count - 1)), column = round_down((element + 0.5F) * (1.0F / (float)l->channels));
+  ints channel = CONVERT(element - column * (float)l->channels, ints);
+  if (l->reorders) channel = (ints)within_windows((words){0} + l->order, (words)channel | 0x80808000);
+  const ints pixel = place_taps(taps, mark, column - (float)skipped, part);
+  if (l->anchor == INT32_MIN) l->anchor = pixel[0];
+  extremes[0] = least_int(extremes[0], pixel), extremes[1] = most_int(extremes[1], pixel);
+  return (pixel - l->anchor) * l->channels + channel;
+}
+
+/* Gives each quartet the eight that starts at its first tap, or else the last in the row. Returns
+ * whether those hold both taps of each element. */
+INLINE bool save_eights(weft_lines *l, int at, ints firsts) {
+  const ints start = least_int(least_of_four(firsts), spread_int((l->extent[0] - l->anchor) * l->channels - 8)), place = firsts - start;
+  EACH(k, 2) {
+    const words index = index_in_eight(place + k * l->channels);
+    SAVE(l->index[k] + at, index);
   }
-  l->first = least_of_all(low), l->end = taps - least_of_all(-high);
-  l->fits = l->windows <= most_windows(as_it_is) && list_rim(l);
-  if (cell != WEFT_CELL_BYTE && taps > 1 && l->channels == 4 && !l->order) l->windows = 0; /* each quartet is a pixel, and needs no shuffle */
-  for (int at = 0; l->fits && l->windows > 1 && at < length; at += LANES) {
+  EACH(q, QUARTETS) l->starts[0][at / 4 + q] = start[4 * q] * cell_bytes(l->cell);
+  if (l->plain == at / LANES && l->channels >= 3 && !l->reorders && least_of_all(-place) > -l->channels) l->plain++;
+  return least_of_all(-place) > l->channels - 8;
+}
+
+/* A vector with fewer windows than the strip takes nothing from the rest. */
+INLINE void pad_windows(weft_lines *l, const uint8_t *needs, int length) {
+  const ints nothing = spread_int(-1);
+  for (int at = 0; at < length; at += LANES) {
     for (int w = needs[at / LANES]; w < l->windows; w++) {
-      const ints nothing = spread_int(-1);
       SAVE(l->index[w] + at, nothing);
       EACH(q, QUARTETS) l->starts[w][at / 4 + q] = l->starts[0][at / 4 + q];
     }
   }
+}
+
+/* Whether no element's first tap is the last float in its window. */
+INLINE bool leaves_last_float(const weft_lines *l, int length) {
+  ints highest = {0};
+  for (int at = 0; at < length; at += LANES) highest = most_int(highest, load_ints(l->index[0] + at) & 0xff);
+  return -least_of_all(-highest) < LINE_WINDOW - 4;
+}
+
+/* It runs once for a strip, so one copy serves every type. */
+INLINE bool fill_chart(int taps, weft_lines *l) {
+  const weft_cell cell = l->cell;
+  const bool as_it_is = may_stay(cell, taps) && l->as_it_is, direct = may_go_directly(cell, taps) && l->direct, threes = direct && l->channels == 3;
+  const int count = per_word(cell, taps, as_it_is), size = line_bytes(cell, as_it_is), each = threes ? 3 * QUARTETS : count * LANES;
+  const ints lane = CONVERT(load_floats(ramp), ints);
+  const floats lanes = CONVERT(threes ? (lane >> 2) * 3 + least_int(lane & 3, spread_int(2)) : lane * count, floats);
+  ints extremes[] = {spread_int(INT32_MAX), spread_int(INT32_MIN)};
+  uint8_t needs[WEFT_LINE / LANES];
+  int length = 0;
+  l->windows = 1, l->plain = 0, l->anchor = INT32_MIN;
+  for (int next = 0; next < l->count; next += each, length += LANES) {
+    const int start = (int)weft_min(next, weft_max(l->count - each, 0)); /* the last vector reaches back */
+    const int skipped = (int)(((float)start + 0.5F) * (1.0F / (float)l->channels));
+    const landmark mark = find_landmark(taps, l, 0, l->column + skipped);
+    ints firsts[4];
+    floats parts[4] = {0};
+    for (int e = 0; e < count; e++) firsts[e] = place_elements(taps, l, &mark, skipped, lanes + (float)(start + e), parts + e, extremes);
+    save_weights(cell, taps, as_it_is, l, length, parts);
+    if (direct && !save_eights(l, length, firsts[0])) return false;
+    if (direct) continue;
+    for (int e = 0; e < count; e++) firsts[e] *= size;
+    const int need = save_windows(count, size, cell == WEFT_CELL_BYTE && taps > 1 ? l->channels : 0, l, length, firsts);
+    needs[length / LANES] = (uint8_t)need;
+    l->windows = need > l->windows ? need : l->windows;
+  }
+  l->first = least_of_all(extremes[0]), l->end = taps - least_of_all(-extremes[1]);
+  if (l->windows > most_windows(as_it_is) || !list_rim(l)) return false;
+  if (filters_floats(cell, taps) && l->channels == 4 && !l->reorders) l->windows = WHOLE_PIXELS;
+  if (filters_floats(cell, taps) && taps == 2 && l->channels == 1 && l->windows == 1 && !direct && leaves_last_float(l, length)) l->windows = SHARED_WINDOW;
+  if (l->windows > 1) pad_windows(l, needs, length);
+  return !direct || !l->rim_count;
+}
+
+/* Going directly filters a source row again for each output row that needs it. Pixels of three channels
+ * fill less of a vector, so they can afford that less. */
+INLINE bool suits_direct(int taps, const weft_lines *l) {
+  const bool wide = l->count >= LANES && (int64_t)l->extent[0] * l->channels >= 8;
+  return may_go_directly(l->cell, taps) && l->same_type && l->channels <= 4 && wide && magnitude((float)l->step[1]) > (l->channels == 3 ? 1.05F : 0.85F);
+}
+
+INLINE void chart_lines(int taps, weft_lines *l) {
+  l->fits = set_steps(l);
+  if (!l->fits) return;
+  l->direct = suits_direct(taps, l);
+  while (!(l->fits = fill_chart(taps, l)) && l->direct) l->direct = false;
 }

@@ -20,6 +20,13 @@
 #define RELOAD(pointer) ((void)0)
 #endif
 
+/* Gathering is bound by loads, so it takes its offsets two at a time. */
+INLINE int64_t offset_at(const int32_t *offsets, int i) {
+  int64_t pair = (int64_t)weft_load64(offsets + (i & -2));
+  WEFT_HIDE(pair);
+  return i % 2 ? pair >> 32 : (int32_t)pair;
+}
+
 /* Besides arithmetic, a target has three ways to load a word for each lane. `gather` takes any
  * offsets. `gather_near` shuffles from WINDOW bytes that start at every WINDOW_LANES-th offset.
  * `pick` shuffles from the PATCH bytes at `base`. Where SPLIT_WINDOW is not 0, `gather_split` has
@@ -29,7 +36,9 @@
  *
  * Vector targets also work on each 16 bytes by itself. `join_windows` loads those from a pointer
  * each, `join_halves` four f16 each, and `repeat_window` all from one. `within_windows` shuffles their
- * bytes, and `high_bytes` packs two vectors' in place, which `pairs_in_order` then puts right. */
+ * bytes, and `slide_windows` follows the last float of one with three of another. `high_bytes` packs
+ * two vectors' in place, which `pairs_in_order` then puts right. `store_threes_of_halves` stores three
+ * f16 from each, and up to two more. */
 ${primitives}
 
 /* Makes the compiler keep a vector in a register, where it would load it again for each use. */

@@ -26,13 +26,13 @@ INLINE bool suits_octets(int taps, const weft_frame *f) {
 
 /* Gives each octet its patch in `whole`. A word of `offsets[0]` has its middle in that patch, and
  * four times its slope. `offsets[1]` says how far along that slope each of its pixels lies. */
-INLINE void aim_octets_as(int taps, bool divides, const weft_frame *f, int32_t row, weft_taps *xs, weft_taps *ys) {
+INLINE void aim_octets_as(int taps, bool perspective, const weft_frame *f, int32_t row, weft_taps *xs, weft_taps *ys) {
   const ints lane = CONVERT(load_floats(ramp), ints);
   const float w = f->w[2] + f->w[0] * (float)f->width / 2 + f->w[1] * (float)f->rows / 2;
   floats along[2];
   EACH(odd, 2) {
     const floats distance = CONVERT(lane & 3, floats) * 2.0F + ((float)odd - 3.5F);
-    along[odd] = divides ? distance * w / madd(distance, spread(f->w[0]), spread(w)) : distance;
+    along[odd] = perspective ? distance * w / madd(distance, spread(f->w[0]), spread(w)) : distance;
   }
   const words steps = (low_bits(along[0], 1 << 13) & 0xffff) | low_bits(along[1], 1 << 13) << 16;
   SAVE(xs->offsets[1], steps);
@@ -40,11 +40,11 @@ INLINE void aim_octets_as(int taps, bool divides, const weft_frame *f, int32_t r
     const floats j = least(CONVERT((lane >> 1 & 1) * QUARTETS + (lane >> 2) + top, floats), spread((float)f->rows - 1));
     floats i = CONVERT((lane & 1) * 8, floats) + 3.5F;
     for (int left = 0; left < f->width; left += WEFT_GRAIN, at += LANES, i += (float)WEFT_GRAIN) {
-      const floats inverse = divides ? 1.0F / madd(i, spread(f->w[0]), madd(j, spread(f->w[1]), spread(f->w[2]))) : spread(1);
+      const floats inverse = perspective ? 1.0F / madd(i, spread(f->w[0]), madd(j, spread(f->w[1]), spread(f->w[2]))) : spread(1);
       floats whole[2];
       EACH(axis, 2) {
         floats middle = madd(i, spread(f->terms[axis][1]), madd(j, spread(f->terms[axis][2]), spread(f->terms[axis][0]))) * inverse;
-        const floats slope = divides ? madd(middle, spread(-f->w[0]), spread(f->terms[axis][1])) * inverse : spread(f->terms[axis][1]);
+        const floats slope = perspective ? madd(middle, spread(-f->w[0]), spread(f->terms[axis][1])) * inverse : spread(f->terms[axis][1]);
         if (taps == 1) middle += 0.5F;
         whole[axis] = round_down(middle + least(madd(slope, spread(along[0][0]), spread(-WEFT_SLACK / 2)), madd(slope, spread(along[1][3]), spread(-WEFT_SLACK / 2))));
         const words both = (low_bits(middle - whole[axis], 1 << OCTET_BITS) & 0xffff) | low_bits(slope, 4 << OCTET_BITS) << 16;
@@ -61,11 +61,8 @@ INLINE void aim_octets(int taps, const weft_frame *frame, int32_t pixel WEFT_UNU
   xs->patch_rows = count_patch_rows(taps, &f, 1, row, 8, 2, 16, 13); /* which also keeps four times a slope within 16 bits */
   xs->octets = xs->patch_rows && suits_octets(taps, &f);
   xs->covers = false;
-  EACH(divides, 2) if (xs->octets && (f.w[0] != 0 || f.w[1] != 0) == divides) aim_octets_as(taps, divides, &f, row, xs, ys);
+  EACH(each, 2) if (xs->octets && divides(&f) == each) aim_octets_as(taps, each, &f, row, xs, ys);
 }
-
-/* Pairs of 16-bit numbers, `share` of the way from one to the other. */
-INLINE words between_pairs(words from, words to, words share) { return from - scale_pairs(from, share) + scale_pairs(to, share); }
 
 /* The samples of the `j`th vector of some octets, in the high byte of each lane. */
 INLINE words sample_octets(int taps, int patch_rows, const weft_read *read, const int32_t *patches, const words *aimed, words along, int j) {
@@ -83,6 +80,7 @@ INLINE words sample_octets(int taps, int patch_rows, const weft_read *read, cons
   if (taps == 2) base += read->row;
   words lower = within_windows(load_windows(base, starts), index), below = lower;
   signed_shorts rows_left = (signed_shorts)(uv[1] >> OCTET_BITS);
+  WEFT_UNROLL(2)
   for (int top = 1; top < patch_rows; top++, rows_left -= 1) {
     const words passed = (words)(rows_left > 0);
     base += read->row;

@@ -70,9 +70,10 @@ INLINE void fetch_row(fetch how, int length, const uint8_t *base, const int32_t 
 INLINE void fetch_runs(int pixel, int taps, int rows, fetch how, const weft_read *read, const weft_taps *x, int at, words (*runs)[16]) {
   const int length = (taps * pixel + 3) / 4;
   const int32_t *offsets = x->offsets[0] + at;
-  WEFT_PREFETCH(read->base, (int64_t)read->ahead + (how >= PATCHED ? x->whole[at] : offsets[0]));
-  if ((how == GATHERED || how == SPLIT) && LANES > 4) WEFT_PREFETCH(read->base, (int64_t)read->ahead + offsets[LANES / 2]);
+  const uintptr_t soon = (uintptr_t)read->base + (uintptr_t)read->ahead;
   if (how == GATHERED) RELOAD(offsets);
+  WEFT_PREFETCH(soon, how >= PATCHED ? x->whole[at] : how == GATHERED ? offset_at(offsets, 0) : offsets[0]);
+  if ((how == GATHERED || how == SPLIT) && LANES > 4) WEFT_PREFETCH(soon, offset_at(offsets, LANES / 2));
   if (how >= PATCHED) fetch_patch(pixel, length, rows, read->base + x->whole[at], read->row, how == LEVEL ? 2 : x->patch_rows, load_ints(offsets), runs);
   EACH(r, rows) if (how < PATCHED) fetch_row(how, length, read->base + (int64_t)r * read->row, offsets, runs[r]);
 }
@@ -105,32 +106,8 @@ INLINE void filter_packed(weft_cell cell, int channels, int taps, int rows, fetc
 
 INLINE words twice(floats part) { return within_words(low_bits(part, 65535), 0x01000100); }
 
-/* A whole pixel of bytes as one word, for an output that takes it as it is. Linear sampling works on
- * two channels at once, to 1/256 of a level: enough for bytes, but not for floats. */
-INLINE words filter_bytes(int channels, int taps, fetch how, const weft_read *read, const weft_taps *x, const weft_taps *y, int at) {
-  words runs[4][16];
-  fetch_runs(channels, taps, taps, how, read, x, at, runs);
-  if (taps == 1) return runs[0][0];
-  if (channels == 1) {
-    const words pair = pair_weights(load_floats(x->part + at));
-    const ints top = dot_pairs(within_words(runs[0][0] ^ read->flip, 0x80018000), pair);
-    const ints bottom = dot_pairs(within_words(runs[1][0] ^ read->flip, 0x80018000), pair);
-    const floats sum = madd(CONVERT(bottom - top, floats), load_floats(y->part + at), CONVERT(top, floats));
-    return low_bits(sum, 1.0F / (1 << WEFT_PAIR_BITS)) ^ read->flip;
-  }
-  const words right = twice(load_floats(x->part + at)), lower = twice(load_floats(y->part + at));
-  const words lower_left = scale_pairs(~right, lower), lower_right = scale_pairs(right, lower);
-  const words weights[2][2] = {{~right - lower_left, right - lower_right}, {lower_left, lower_right}};
-  words even = (words)spread_int(0x00820082), odd = even; /* a half, and what four truncations lose */
-  EACH(r, 2) EACH(k, 2) {
-    const words *run = runs[r];
-    const words next = channels == 4 ? run[1] : channels == 3 ? run[0] >> 24 | run[1] << 8 : run[0] >> 16;
-    const words pixel = (k ? next : run[0]) ^ read->flip;
-    even += scale_pairs(raise_bytes(pixel), weights[r][k]);
-    odd += scale_pairs(pixel & 0xff00ff00, weights[r][k]);
-  }
-  return ((even >> 8 & 0x00ff00ff) | (odd & 0xff00ff00)) ^ read->flip;
-}
+/* Pairs of 16-bit numbers, `share` of the way from one to the other. */
+INLINE words between_pairs(words from, words to, words share) { return from - scale_pairs(from, share) + scale_pairs(to, share); }
 
 /* All sixteen taps of wide pixels would not fit in registers. */
 INLINE void filter_row_by_row(weft_cell cell, int channels, const weft_read *read, const weft_taps *x, const weft_taps *y, int at, floats *out) {
@@ -184,38 +161,50 @@ INLINE void uncover(const weft_taps *y, int count, float value, float *samples) 
   }
 }
 
-/* A word at any offset in the plane. One that would run off the end is read early and shifted. */
-INLINE words gather_safely(weft_cell cell, const weft_read *read, ints offset) {
-  const ints early = cell == WEFT_CELL_F32 ? offset : least_int(offset, spread_int(read->last));
-  _Alignas(64) int32_t stored[LANES];
-  const int32_t *at = stored;
-  SAVE(stored, early);
-  RELOAD(at);
-  return gather(read->base, at) >> (words)((offset - early) * 8);
-}
-
-/* Reads each tap by itself, for the channels in one word. With no `rows` it ignores `y`. */
+/* Reads each tap by itself, for the channels in one word. With no `rows` it ignores `y`. A word that
+ * would run off the end of the plane is read early, and shifted. */
 INLINE void sample_folded(weft_cell cell, int taps, int rows, const weft_read *given, const weft_taps *x,
                           const weft_taps *y, int from, int to, weft_samples *out) {
   const weft_read read = *given;
-  const int per_word = 4 / cell_bytes(cell);
+  const int per_word = 4 / cell_bytes(cell), all_rows = rows ? rows : 1;
+  const uint32_t flip = cell == WEFT_CELL_BYTE ? read.flip : 0;
+  const ints value = spread_int((int32_t)weft_load32(read.value));
   for (int at = from; at < to; at += LANES) {
-    floats across[4], down[4], sums[WEFT_SLOTS] = {0};
-    weigh(taps, load_floats(x->part + at), across);
-    weigh(rows ? rows : 1, rows ? load_floats(y->part + at) : spread(0), down);
-    for (int r = 0; r < (rows ? rows : 1); r++) {
-      const ints row = rows ? load_ints(y->offsets[r] + at) : spread_int(0);
-      const ints row_outside = rows ? load_ints(y->outside + at) >> r : spread_int(0);
-      EACH(k, taps) {
-        const ints outside = MASK(((row_outside | load_ints(x->outside + at) >> k) & 1) != 0);
-        const words found = gather_safely(cell, &read, row + load_ints(x->offsets[k] + at));
-        const words word = (words)choose(outside, spread_int((int32_t)read.value), (ints)found) ^ (cell == WEFT_CELL_BYTE ? read.flip : 0);
-        EACH(c, per_word) {
-          if (c == 0 || c < read.channels) accumulate(taps, 1, &sums[c], element(cell, &word, c), across[k] * down[r]);
-        }
+    _Alignas(64) int32_t offsets[4][4][LANES];
+    words found[4][4];
+    floats across[4], down[4];
+    EACH(r, all_rows) EACH(k, taps) {
+      const ints offset = load_ints(x->offsets[k] + at) + (rows ? load_ints(y->offsets[r] + at) : spread_int(0));
+      const ints early = cell == WEFT_CELL_F32 ? offset : least_int(offset, spread_int(read.last));
+      SAVE(offsets[r][k], early);
+      found[r][k] = (words)(offset - early) * 8;
+    }
+    WEFT_UNROLL(1)
+    for (int r = 0; r < all_rows; r++) EACH(k, taps) {
+      const int32_t *held = offsets[r][k];
+      RELOAD(held);
+      found[r][k] = (gather(read.base, held) >> (cell == WEFT_CELL_F32 ? (words){0} : found[r][k])) ^ flip;
+    }
+    if (x->marked) {
+      for (int r = 0; r < all_rows; r++) EACH(k, taps) {
+        const ints outside = (rows ? load_ints(y->outside + at) >> r : spread_int(0)) | load_ints(x->outside + at) >> k;
+        found[r][k] = (words)choose(MASK((outside & 1) != 0), value ^ (int32_t)flip, (ints)found[r][k]);
       }
     }
-    EACH(c, per_word) if (c < read.channels) SAVE(out[c] + at, sums[c]);
+    weigh(taps, load_floats(x->part + at), across);
+    weigh(all_rows, rows ? load_floats(y->part + at) : spread(0), down);
+    for (int c = 0; c < (per_word > 1 ? read.channels : 1); c++) {
+      floats sample = {0};
+      EACH(r, all_rows) {
+        floats sum = {0};
+        EACH(k, taps) {
+          const words word = found[r][k] >> 8 * cell_bytes(cell) * c;
+          accumulate(taps, k, &sum, element(cell, &word, 0), across[k]);
+        }
+        accumulate(all_rows, r, &sample, sum, down[r]);
+      }
+      SAVE(out[c] + at, sample);
+    }
   }
 }
 

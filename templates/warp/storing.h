@@ -84,17 +84,6 @@ INLINE void fuse_as(weft_cell cell, int channels, int taps, weft_dtype dtype, in
   }
 }
 
-INLINE void fuse_bytes(int channels, int taps, fetch how, const weft_read *read, const weft_taps *x, const weft_taps *y,
-                       const weft_write *write, int width, int rows) {
-  for (int j = 0, at = 0; j < rows; j++) {
-    for (int i = 0; i < width; i += LANES, at += LANES) {
-      uint8_t *dst = write->base + j * write->row + i * channels;
-      WEFT_PREFETCH(dst, WRITE_AHEAD * channels);
-      store_bytes(channels, dst, filter_bytes(channels, taps, how, read, x, y, at));
-    }
-  }
-}
-
 /* Samples go from the taps to the output in registers, unless the run reorders their channels. */
 INLINE void fuse(weft_dtype from, int channels, int taps, weft_dtype dtype, int out_channels, bool planar,
                  const weft_read *given_read, const weft_taps *x, const weft_taps *y, const weft_write *given_write, int width, int rows) {
@@ -102,15 +91,5 @@ INLINE void fuse(weft_dtype from, int channels, int taps, weft_dtype dtype, int 
   const weft_read read = {.base = given_read->base, .row = given_read->row, .ahead = given_read->ahead, .flip = from == WEFT_S8 ? 0x80808080 : 0};
   const weft_write write = *given_write;
   const bool patched = patch_bytes(taps, channels * cell_bytes(cell)) && x->patch_rows;
-  bool as_it_is = cell == WEFT_CELL_BYTE && taps < 4 && !x->covers && dtype == from && out_channels == channels && (!planar || channels == 1);
-  EACH(c, out_channels) as_it_is = as_it_is && write.slots[c] == c && write.scale[c] == 1 && write.bias[c] == (from == WEFT_S8 ? -128 : 0);
-  if (patched && as_it_is && x->patch_rows == 2) {
-    fuse_bytes(channels, taps, LEVEL, &read, x, y, &write, width, rows);
-    return;
-  }
-  EACH(each, 2) {
-    const fetch how = each ? PATCHED : GATHERED;
-    if (patched == each && as_it_is) fuse_bytes(channels, taps, how, &read, x, y, &write, width, rows);
-    else if (patched == each) fuse_as(cell, channels, taps, dtype, out_channels, planar, how, &read, x, y, &write, width, rows);
-  }
+  EACH(each, 2) if (patched == each) fuse_as(cell, channels, taps, dtype, out_channels, planar, each ? PATCHED : GATHERED, &read, x, y, &write, width, rows);
 }

@@ -8,8 +8,9 @@ local stages = {}
 
 local TAPS = { linear = 2, nearest = 1, cubic = 4 }
 local CELLS = { f32 = "f32", f16 = "f16", s8 = "byte", u8 = "byte" }
-local TEMPLATES = { "lanes", "positions", "sampling", "storing", "blending", "deep" }
-local VECTOR_TEMPLATES = { "windows", "quads", "octets", "charts", "lines" }
+local BYTES = { f32 = 4, f16 = 2, s8 = 1, u8 = 1 }
+local TEMPLATES = { "lanes", "positions", "sampling", "storing", "keeping", "blending", "deep" }
+local VECTOR_TEMPLATES = { "windows", "quads", "octets", "charts", "direct", "lines" }
 local TAKES_TAPS = "const weft_read *read, const weft_taps *x, const weft_taps *y, "
 local SAMPLES = TAKES_TAPS .. "int from, int to, weft_samples *out"
 local FUSES = TAKES_TAPS .. "const weft_write *write, int width, int rows"
@@ -18,7 +19,8 @@ local PARAMETERS = {
   locate = "const weft_frame *frame, weft_taps *x, weft_taps *y, int at",
   aim = AIMS,
   aim_octets = AIMS,
-  survey = "const weft_frame *frame, int shortest, uint32_t *cuts",
+  survey = "const weft_frame *frame, int shortest, weft_survey *found",
+  find_spans = "const weft_frame *frame, int width, weft_spans *spans",
   uncover = "const weft_taps *y, int count, float value, float *samples",
   fold = "weft_taps *taps, int count, weft_border border, int32_t extent, int32_t stride",
   blend = "const void *const *rows, const float *weights, int taps, float bias, int count, "
@@ -30,6 +32,7 @@ local PARAMETERS = {
     .. "weft_samples *out",
   store = "const weft_write *write, weft_samples *samples, int pitch, int width, int rows",
   fuse = FUSES,
+  keep = FUSES,
   fuse_octets = FUSES,
   deep = FUSES,
   quads = FUSES,
@@ -175,6 +178,24 @@ local function add_fused(add, interpolation, dtype, count)
   )
 end
 
+--- Nearest sampling keeps any type, and linear sampling keeps bytes.
+---@param add AddStage
+---@param interpolation string
+---@param dtype string
+---@param count integer
+local function add_kept(add, interpolation, dtype, count)
+  local pixel, taps = BYTES[dtype] * count, TAPS[interpolation]
+  if taps == 1 or (taps == 2 and BYTES[dtype] == 1) then
+    local field = ("by_interpolation[WEFT_%s].kept[WEFT_%s][%d]"):format(
+      interpolation:upper(),
+      dtype:upper(),
+      count - 1
+    )
+    local name = ("%s_%sx%d_kept"):format(interpolation, taps == 1 and "byte" or dtype, pixel)
+    add(field, name, "keep", pixel, taps, taps == 2 and dtype == "s8")
+  end
+end
+
 ---@param add AddStage
 ---@param interpolation string
 ---@param dtype string
@@ -187,6 +208,14 @@ local function add_deep(add, interpolation, dtype)
     constant,
     TAPS[interpolation]
   )
+end
+
+---@param interpolation string
+---@param dtype string
+---@param count integer
+---@return boolean
+local function has_quads(interpolation, dtype, count)
+  return TAPS[interpolation] > 1 and BYTES[dtype] > 1 and count >= 3
 end
 
 ---@param add AddStage
@@ -258,7 +287,8 @@ local function add_problem(add, warp, has_vectors)
     add("colour", "to_rgb", "colour")
   elseif src.dtype == dst.dtype and packed == out_packed then
     add_fused(add, warp.interpolation, src.dtype, packed)
-    if has_vectors and packed >= 3 and CELLS[src.dtype] ~= "byte" then
+    add_kept(add, warp.interpolation, src.dtype, packed)
+    if has_vectors and has_quads(warp.interpolation, src.dtype, packed) then
       add_quads(add, warp.interpolation, src.dtype, packed)
     end
     local in_bytes = packed == 1 and CELLS[src.dtype] == "byte"
@@ -292,6 +322,7 @@ function stages.define(target, symbol, warp)
       ".window = WINDOW, .window_lanes = WINDOW_LANES, .split_window = SPLIT_WINDOW,",
       ".lanes = LANES,",
     }
+  local defined = {}
   ---@type AddStage
   local function add(field, name, stage, ...)
     local arguments = {}
@@ -302,17 +333,14 @@ function stages.define(target, symbol, warp)
       table.insert(arguments, parameter)
     end
     name = warp and symbol .. "_" .. name or name
-    table.insert(
-      functions,
-      tile.define(
-        target,
-        name,
-        PARAMETERS[stage],
-        ("%s(%s);"):format(stage, table.concat(arguments, ", "))
-      )
-    )
+    if not defined[name] then
+      local call = ("%s(%s);"):format(stage, table.concat(arguments, ", "))
+      table.insert(functions, tile.define(target, name, PARAMETERS[stage], call))
+      defined[name] = true
+    end
     table.insert(fields, (".%s = %s,"):format(field, name))
   end
+  add("span", "spans", "find_spans")
   add("uncover", "add_rim", "uncover")
   add_blend(add, "f32")
   if warp then
@@ -331,13 +359,15 @@ function stages.define(target, symbol, warp)
       add_stores(add, dtype, { 1, 2, 3, 4 })
       for _, interpolation in ipairs(text.sorted_keys(TAPS)) do
         add_deep(add, interpolation, dtype)
-        for count = 3, target.vector > 0 and CELLS[dtype] ~= "byte" and 4 or 0 do
-          add_quads(add, interpolation, dtype, count)
+        for count = 1, 4 do
+          add_kept(add, interpolation, dtype, count)
+          if target.vector > 0 and has_quads(interpolation, dtype, count) then
+            add_quads(add, interpolation, dtype, count)
+          end
         end
       end
       for _, count in ipairs(CELLS[dtype] == "byte" and { 1, 3, 4 } or { 1 }) do
         add_fused(add, "linear", dtype, count)
-        add_fused(add, "nearest", dtype, count)
       end
     end
     for _, interpolation in ipairs(target.vector > 0 and { "linear", "nearest" } or {}) do

@@ -28,13 +28,17 @@ typedef enum weft_cell { WEFT_CELL_F32, WEFT_CELL_F16, WEFT_CELL_BYTE, WEFT_CELL
 /* How far rounding in the stages may move a position, in a tile that is not stretched far. */
 #define WEFT_SLACK 0.01F
 
+/* How far outside the image a transparent border starts. */
+#define WEFT_GRACE 0x1p-8F
+
 /* A tile's positions, as small offsets from a whole pixel. At column i and row j, each axis is at
  * origin + (terms[0] + terms[1] i + terms[2] j) / (w[0] i + w[1] j + w[2]). A tile has up to 8
  * rows. */
 typedef struct weft_frame {
   float terms[2][3], w[3];
   int32_t origin[2];
-  int width, rows;
+  int width, rows;   /* the width is in whole grains */
+  float last_column; /* those after it repeat it */
 
   /* For aiming. */
   bool clamps; /* whether positions must be brought inside, as `border` says */
@@ -53,6 +57,7 @@ typedef struct weft_taps {
   int patch_rows; /* the rows that a patch's first taps may lie on, or 0 to gather */
   bool octets;    /* whether those stages took the tile */
   bool covers;    /* whether the other axis has the share of each pixel's weight that was inside */
+  bool marked;    /* whether `outside` may have a tap, on either axis */
   bool split;     /* whether a near row needs two windows */
 } weft_taps;
 
@@ -64,9 +69,9 @@ typedef struct weft_read {
   int32_t pixel, row; /* strides */
   int32_t last;       /* the highest offset at which four bytes can be read */
   int channels;
-  int32_t ahead;  /* to the same place in the tile or row that comes next, for prefetching */
-  uint32_t flip;  /* turns signed bytes into unsigned ones */
-  uint32_t value; /* a folded read's constant, as its four bytes would be stored */
+  int32_t ahead; /* to the same place in the tile or row that comes next, for prefetching */
+  uint32_t flip; /* turns signed bytes into unsigned ones */
+  uint8_t value[4 * WEFT_SLOTS]; /* the constant, as the source would store it */
 } weft_read;
 
 /* Neighbouring channels of the output. */
@@ -89,9 +94,23 @@ typedef void weft_locate_fn(const weft_frame *frame, weft_taps *x, weft_taps *y,
 typedef void weft_aim_fn(const weft_frame *frame, int32_t pixel, int32_t row, weft_taps *x,
                          weft_taps *y);
 
-/* Sets bit i of `cuts` if a frame is best cut before grain i, to set apart columns that are all
- * outside, or `shortest` or more grains that are all inside. */
-typedef void weft_survey_fn(const weft_frame *frame, int shortest, uint32_t *cuts);
+/* A bit for each grain of a frame's columns. The last grain reaches back, if it would be ragged. */
+typedef struct weft_survey {
+  uint32_t cuts;            /* whether the frame is best cut before it */
+  uint32_t inside, outside; /* whether all of its taps are in the image, or none */
+} weft_survey;
+
+/* Cuts set apart columns that are outside, or `shortest` or more grains that are inside one copy of
+ * the image. */
+typedef void weft_survey_fn(const weft_frame *frame, int shortest, weft_survey *found);
+
+/* In each row of a tile, the columns that a transparent border does not hide. */
+typedef struct weft_spans {
+  int32_t from[WEFT_GRAIN], to[WEFT_GRAIN];
+  int shown; /* pixels in all */
+} weft_spans;
+
+typedef void weft_span_fn(const weft_frame *frame, int width, weft_spans *spans);
 
 /* Makes a constant border of samples from a frame that clamps. */
 typedef void weft_uncover_fn(const weft_taps *y, int count, float value, float *samples);
@@ -128,8 +147,9 @@ typedef struct weft_lines {
   int32_t extent[2]; /* the source's width and height */
   weft_border border;
   int channels;
-  const int32_t *order; /* if not NULL, the source's channel for each of up to four */
   weft_cell cell;
+  uint32_t order; /* for each of up to four channels, a byte with the source's */
+  bool reorders;  /* whether that applies */
   bool same_type;
   bool as_it_is; /* whether the store would change no sample */
   weft_blend_fn *blend;
@@ -138,10 +158,12 @@ typedef struct weft_lines {
   bool fits;      /* false if taps lie too far apart, or fold to a distant pixel */
 
   /* The rest is the stages' own. */
+  bool direct; /* whether output rows come straight from the source */
   double origin[2], step[2];
+  int plain;          /* how many vectors of a direct row, from the first, need no shuffle */
   int32_t first, end; /* the source's pixels under the strip, not folded */
   int32_t anchor;     /* the one that `starts` count from */
-  int windows;        /* for each 16 bytes, or 0 if those are a pixel as it lies */
+  int windows;        /* for each 16 bytes */
   int rim_count;
   struct {
     int32_t to, from;
@@ -205,6 +227,7 @@ struct weft_warp_stages {
 
     weft_filter_stages filters[WEFT_CELLS];
     weft_fused_fn *fused[WEFT_U8 + 1][WEFT_SLOTS]; /* to pixels of the same type and channels */
+    weft_fused_fn *kept[WEFT_U8 + 1][WEFT_SLOTS];  /* and which the store would not change */
     /* The same for a folded tile of any width, with a vector of channels or more, all scaled alike.
      */
     weft_fused_fn *deep[WEFT_U8 + 1];
@@ -213,6 +236,7 @@ struct weft_warp_stages {
   } by_interpolation[3];
   weft_blend_fn *blend[WEFT_U8 + 1];
   weft_colour_fn *colour;
+  weft_span_fn *span;
   weft_uncover_fn *uncover;
   weft_store_fn *store[WEFT_U8 + 1][WEFT_SLOTS];
   weft_fused_fn *converts; /* to one problem's own type, channels and layout */
