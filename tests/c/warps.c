@@ -133,22 +133,30 @@ Test(warps, whole_shifts_copy_finite_data_exactly) {
   }
 }
 
-static reference_verdict judge_u8(weft_isa isa, weft_warp warp, const float *matrix,
-                                  uint64_t seed) {
+/* Warps noise into noise, between pages that fault. Both are packed, and floats are under 256. */
+static reference_verdict judge_with(weft_isa isa, weft_warp warp, weft_warp_args args,
+                                    uint64_t seed) {
   const weft_image *from = &warp.src, *to = &warp.dst;
-  const int64_t c = from->channels;
+  const int64_t width = weft_dtype_width(from->dtype), pixel = from->channels * width;
   rng r = {seed};
-  buffer src = guarded(&r, &TENSOR(U8, from->height, from->width, c));
-  buffer dst = guarded(&r, &TENSOR(U8, to->height, to->width, c)), before = twin(&dst);
-  const weft_warp_args args = ARGS(src.data, dst.data, matrix, .count = 1, .images = 1,
-                                   .src_pitch.all = (int64_t[]){0, from->width * c, c, 1},
-                                   .dst_pitch.all = (int64_t[]){0, to->width * c, c, 1});
+  buffer src = guarded(&r, &TENSOR(U8, from->height, from->width, pixel));
+  buffer dst = guarded(&r, &TENSOR(U8, to->height, to->width, pixel)), before = twin(&dst);
+  for (int64_t i = width - 1; width > 1 && i < from->height * from->width * pixel; i += width)
+    src.data[i] = (src.data[i] & 0x81) | (width == 4 ? 0x40 : 0x54);
+  args.src = src.data, args.dst = dst.data, args.count = args.images = 1;
+  args.src_pitch.all = (int64_t[]){0, from->width * pixel, pixel, width};
+  args.dst_pitch.all = (int64_t[]){0, to->width * pixel, pixel, width};
   run_warp(isa, warp, args);
   const reference_verdict verdict = reference_judge(&warp, &args, before.data, 255, false);
   release(&src);
   release(&dst);
   release(&before);
   return verdict;
+}
+
+static reference_verdict judge_u8(weft_isa isa, weft_warp warp, const float *matrix,
+                                  uint64_t seed) {
+  return judge_with(isa, warp, (weft_warp_args){.matrices = matrix}, seed);
 }
 
 Test(warps, rounding_has_no_bias) {
@@ -241,6 +249,54 @@ Test(warps, planes_of_bytes_hold_at_any_slope_and_bend) {
       const float *const matrix =
           FLOATS(across, -down, 350.3F, down, across, 320.6F, tilt, i % 8 > 5 ? 0.002F : 0, 1);
       cr_expect_eq(judge_u8(isa, warp, matrix, (uint64_t)i).wrong, 0, "case %d", i);
+    }
+  }
+}
+
+/* Sources are on both sides of the size that a run copies. Outputs are narrow, ragged, and over a
+ * stretch wide. The image's sides run along their rows, down their columns, or neither. */
+Test(warps, tiles_meet_each_border_in_each_form) {
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 4 * 4 * 3 * 6 * 3; i++) {
+      rng r = {(uint64_t)i};
+      const int64_t width = (int64_t[]){between(&r, 1, 15), between(&r, 17, 90), 300}[i / 288];
+      const weft_image src = {(weft_dtype)(i % 4), WEFT_NHWC, one_in(&r, 2) ? 9 : 140,
+                              width * 3 / 4 + 2, 1 + i / 4 % 4};
+      weft_image dst = src;
+      dst.height = 13, dst.width = width;
+      const float *const turns[] = {FLOATS(1, 0.1F, -0.08F, 1), FLOATS(-1, 0.03F, 0, -1),
+                                    FLOATS(0, 1, 1, 0), FLOATS(0.9F, -0.4F, 0.3F, 0.9F)};
+      const float *t = turns[between(&r, 0, 3)], tilt = one_in(&r, 3) ? 0.3F / (float)width : 0;
+      const float x = (float)width / 2, u = (float)src.width / 2, v = (float)src.height - 4;
+      const float *const matrix = FLOATS(t[0], t[1], u - t[0] * x - t[1] * 6, t[2], t[3],
+                                         v - t[2] * x - t[3] * 6, tilt, 0, 1);
+      const weft_warp_args args = {
+          .matrices = matrix, .value = {one_in(&r, 2) ? 1 : src.channels, FLOATS(90, 7, 0, 120)}};
+      const weft_warp warp = WARP(src, dst, (weft_border)(i / 48 % 6), i / 16 % 3);
+      cr_expect_eq(judge_with(isa, warp, args, (uint64_t)i).wrong, 0, "case %d", i);
+    }
+  }
+}
+
+/* Their taps come from runs of eight elements, which must stay within a row. */
+Test(warps, floats_shrink_at_any_step_and_in_any_order) {
+  FOR_EACH_ISA(isa) {
+    for (int i = 0; i < 2 * 4 * 5 * 8 * 3; i++) {
+      rng r = {(uint64_t)i};
+      const float step = (float[]){0.6F, 1, 1.3F, 2, 2.01F, 3.5F, -1.7F, -1}[i / 40 % 8];
+      const int64_t width = (int64_t[]){between(&r, 2, 9), between(&r, 10, 70), 1100}[i / 320];
+      const weft_image dst = {(weft_dtype)(i % 2), WEFT_NHWC, 6, width, 1 + i / 2 % 4};
+      weft_image src = dst;
+      src.height = 5, src.width = (int64_t)(fabsf(step) * (float)(width - 1)) + 2;
+      const float left = step > 0 ? 0.4F : (float)src.width - 1.2F;
+      const int32_t *const order = (int32_t[]){(int32_t)dst.channels - 1, 0, 0, 1};
+      const weft_warp_args args = {.matrices = FLOATS(step, 0, left, 0, 1.4F, -1.6F, 0, 0, 1),
+                                   .channels = one_in(&r, 3) ? order : NULL,
+                                   .scale = NUMBERS(0.5F),
+                                   .bias = NUMBERS(3),
+                                   .value = NUMBERS(40)};
+      const weft_warp warp = WARP(src, dst, (weft_border)(i / 8 % 5));
+      cr_expect_eq(judge_with(isa, warp, args, (uint64_t)i).wrong, 0, "case %d", i);
     }
   }
 }
