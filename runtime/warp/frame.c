@@ -152,6 +152,26 @@ int32_t weft_split_position(double position, int taps, float *part) {
   return whole;
 }
 
+/* Chroma goes by way of luma, with a `half` of 0.5, since an infinite term would make its own
+ * matrix NaN. */
+static void locate_pixel(const weft_job *job, double half, double x, double y, weft_taps *xs,
+                         weft_taps *ys, int at) {
+  const double *m = job->layers[0].matrix;
+  const double w = m[6] * x + m[7] * y + m[8];
+  const double uv[] = {(m[0] * x + m[1] * y + m[2]) / w, (m[3] * x + m[4] * y + m[5]) / w};
+  const bool exists =
+      isfinite(uv[0]) && isfinite(uv[1]) && !(job->run->warp.clip_horizon && w <= 0);
+  xs->outside[at] = exists ? 0 : WEFT_ALL_TAPS | WEFT_UNTOUCHED;
+  ys->outside[at] = 0;
+  for (int axis = 0; axis < 2; axis++) {
+    weft_taps *taps = axis ? ys : xs;
+    const double last = (double)((axis ? job->run->src.height : job->run->src.width) - 1);
+    if (greater(-uv[axis], uv[axis] - last) > WEFT_GRACE) xs->outside[at] |= WEFT_UNTOUCHED;
+    taps->whole[at] = weft_split_position(exists ? (uv[axis] - half) * (1 - half) : 0, job->taps,
+                                          &taps->part[at]);
+  }
+}
+
 void weft_locate_tile(const weft_job *job, const weft_layer *layer, const weft_landing *landing,
                       weft_taps *xs, weft_taps *ys, int at) {
   const weft_frame *frame = &landing->frame;
@@ -160,25 +180,17 @@ void weft_locate_tile(const weft_job *job, const weft_layer *layer, const weft_l
     job->filtering->locate(frame, xs, ys, at);
     return;
   }
-  /* Chroma goes by way of luma, since an infinite term would make its own matrix NaN. */
-  const double *m = job->layers[0].matrix, half = layer == &job->layers[1] ? 0.5 : 0;
+  const double half = layer == &job->layers[1] ? 0.5 : 0;
   const int64_t left = landing->tile.x - job->run->args.window.x,
                 top = landing->tile.y - job->run->args.window.y;
   for (int64_t row = top; row < top + frame->rows; row++) {
     for (int64_t column = left; column < left + frame->width; column++, at++) {
-      const double x = (double)column, y = (double)row, w = m[6] * x + m[7] * y + m[8];
-      const double uv[] = {(m[0] * x + m[1] * y + m[2]) / w, (m[3] * x + m[4] * y + m[5]) / w};
-      const bool exists =
-          isfinite(uv[0]) && isfinite(uv[1]) && !(job->run->warp.clip_horizon && w <= 0);
-      xs->outside[at] = exists ? 0 : WEFT_ALL_TAPS | WEFT_UNTOUCHED;
-      ys->outside[at] = 0;
-      for (int axis = 0; axis < 2; axis++) {
-        weft_taps *taps = axis ? ys : xs;
-        const double last = (double)((axis ? job->run->src.height : job->run->src.width) - 1);
-        if (greater(-uv[axis], uv[axis] - last) > WEFT_GRACE) xs->outside[at] |= WEFT_UNTOUCHED;
-        taps->whole[at] = weft_split_position(exists ? (uv[axis] - half) * (1 - half) : 0,
-                                              job->taps, &taps->part[at]);
+      if (column - left >= landing->tile.width) { /* the rest of the grain is never stored */
+        xs->whole[at] = ys->whole[at] = xs->outside[at] = ys->outside[at] = 0;
+        xs->part[at] = ys->part[at] = 0;
+        continue;
       }
+      locate_pixel(job, half, (double)column, (double)row, xs, ys, at);
     }
   }
 }
