@@ -48,7 +48,7 @@ def test_the_types_that_kernels_share_change_only_with_the_abi():
     code = re.sub(r"(?s)/\*.*?\*/", "", text)
     types = re.findall(r"(?ms)^(?:typedef|struct|enum)[^;{]*(?:\{.*?\}[^;]*)?;", code)
     digest = hashlib.sha256("".join("".join(types).split()).encode()).hexdigest()[:8]
-    assert (re.findall(r"define WEFT_ABI (\d+)", code), digest) == (["3"], "7ddba9d5")
+    assert (re.findall(r"define WEFT_ABI (\d+)", code), digest) == (["4"], "c5194659")
 
 
 @needs_build

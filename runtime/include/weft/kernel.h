@@ -5,7 +5,7 @@
 #include <weft/cpu.h>
 
 /* Raise this whenever a table from an earlier generator would be misread. */
-#define WEFT_ABI 3
+#define WEFT_ABI 4
 
 /* A number that arrives at run time. */
 #define WEFT_ANY INT64_MIN

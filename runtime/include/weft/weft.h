@@ -19,7 +19,7 @@ extern "C" {
 #define WEFT_API
 #endif
 
-#define WEFT_VERSION "0.1.1"
+#define WEFT_VERSION "0.1.2"
 #define WEFT_MAX_RANK 16
 
 typedef enum weft_status {
