@@ -107,6 +107,7 @@ static bool take_bytes(weft_fit *fit, weft_tile_kind kind, int64_t vector, int64
   if (!weft_take_tile(fit, WEFT_KEY(kind, vector, 1, WEFT_COVER_MEMCPY, 0))) return false;
   fit->args.width = 1;
   fit->args.stream = vector > 0;
+  if (vector) fit->order = 2; /* a streamed store costs the same anywhere, but a load does not */
   fit->args.inner = (weft_loop){bytes, kind == WEFT_TILE_COPY, 1, 1};
   fit->loops = 1;
   fit->grain[1] = 4096;
