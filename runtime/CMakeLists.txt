@@ -12,14 +12,14 @@ if(WEFT_OPENMP AND OpenMP_C_FOUND)
   target_link_libraries(weft_core_objects PRIVATE OpenMP::OpenMP_C)
 endif()
 
-# Cold code is compiled for size. The scheduler is not cold: -Os would double its time.
+# Cold code is compiled for size. Most of the scheduler is not: -Os would double its time.
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   set(optimised "$<NOT:$<CONFIG:Debug,MinSizeRel,None>>")
   target_compile_options(weft_core_objects PRIVATE -ffunction-sections -fdata-sections $<${optimised}:-O2>)
   # It has no loop hot enough to repay padding, or copies of its branches and functions.
-  target_compile_options(weft_core_objects PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-align-jumps -fno-align-loops -fno-thread-jumps -fno-inline-functions
-                         -freorder-blocks-algorithm=simple>)
-  list(FILTER sources INCLUDE REGEX "/(graph/[a-z_]+|compose|dtype|error|lower|record|shape|signature|threads|check|matrix|fit_blocks|fit_zip)\\.c$")
+  target_compile_options(weft_core_objects PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-align-jumps -fno-align-loops -fno-inline-functions
+                         --param=max-jump-thread-duplication-stmts=0>)
+  list(FILTER sources INCLUDE REGEX "/(graph/[a-z_]+|compose|dtype|error|lower|record|shape|signature|threads|check|matrix|fit_blocks|fit_zip|borders)\\.c$")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<${optimised}:-Os>)
   # Its tables are built by loops that vectorise.
   set_source_files_properties(fit_shuffle.c PROPERTIES COMPILE_OPTIONS $<${optimised}:-O3>)

@@ -47,7 +47,7 @@ def test_no_compiler_warns(compiler, build_folder):
     extra = ["-Werror", "-o", os.devnull]
     if compiler == "clang":
         # The commands may be GCC's, with optimisation flags that only it has.
-        extra += ["-fsyntax-only", "-Wno-ignored-optimization-argument"]
+        extra += ["-fsyntax-only", "-Wno-ignored-optimization-argument", "-Qunused-arguments"]
 
     def check(unit):
         words = shlex.split(unit["command"])

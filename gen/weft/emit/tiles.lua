@@ -283,7 +283,7 @@ function tiles.interleave(b, key, args)
 end
 tiles.deinterleave = tiles.interleave
 
-for _, kind in ipairs({ "transpose", "stream", "strided", "staged", "drained", "fetched", "picked" }) do
+for kind in ("transpose stream strided staged drained fetched picked"):gmatch("%a+") do
   tiles[kind] = transposes.body
 end
 

@@ -138,8 +138,8 @@ local function pick_row(b, key)
       for p = 0, size - 1 do
         labels[p + 1], want[p + 1] = start + i * size + p, p + p // width * width
       end
-      local address = text.plus(("line + %s * block"):format(at), start + i * size)
-      values[i + 1] = b:load(size, { address }, labels)
+      local from = text.plus(("line + %s * block"):format(at), start + i * size)
+      values[i + 1] = b:load(size, { from }, labels)
     end
     b.target.store(b, ("copy + %s * width"):format(at), b:gather(Builder.index(values), want), size)
     holes[at] = b:take()
