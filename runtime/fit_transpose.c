@@ -167,6 +167,7 @@ weft_status weft_fit_picked(weft_fit *fit, int64_t most_pitch) {
         weft_abs(both.dst.strides[both.dst.count - 1]) < pitch)
       continue; /* the source runs along these axes already */
     grow_both(&both, move, 256);
+    if (both.dst.length <= FEW_ROWS && !thrashes(&both.dst)) continue; /* plain copies keep up */
     if (!take_transpose(fit, &both, (weft_tile_kind[]){WEFT_TILE_PICKED, 0}, vector, vector, 8))
       continue;
     fit->args.block = pitch;
