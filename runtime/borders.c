@@ -169,7 +169,7 @@ bool weft_repeats_as_borders(weft_move *bordered, const builder *b, const weft_f
   if ((kind == WEFT_TILE_COPY || kind == WEFT_TILE_REPEAT) &&
       (run >= LONG_RUN / 2 || fit->args.stream))
     return false;
-  const bool slow = kind == WEFT_TILE_COPY     ? run < 32
+  const bool slow = kind == WEFT_TILE_COPY     ? run <= 32
                     : kind == WEFT_TILE_REPEAT ? run < 64
                                                : kind == WEFT_TILE_SHUFFLE && a > 2;
   int64_t repeats = 1;

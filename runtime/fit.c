@@ -146,7 +146,7 @@ static weft_status fit_copy(weft_fit *fit) {
   const bool copies = move->kind != WEFT_FILL;
   const weft_tile_kind kind = copies ? WEFT_TILE_COPY : WEFT_TILE_FILL;
   const bool stream = copies && weft_streams(fit, WEFT_LARGE) && row && !whole && width >= 64 &&
-                      width % 16 == 0 && strides_align(move, 16);
+                      width < MEMCPY_BYTES && width % 16 == 0 && strides_align(move, 16);
   const bool calls = copies && !stream && width >= (fit->vector ? MEMCPY_BYTES : 128);
   const bool taken =
       (weft_streams_any_tile(fit, copies ? WEFT_UNCACHED : WEFT_LARGE) && width >= LONG_STREAM &&
