@@ -3,7 +3,6 @@
 
 enum {
   FEW_WINDOWS = 4,
-
   LONG_STREAM = 1 << 10,  /* a row so long has few lines that it shares with another */
   MEMCPY_BYTES = 16 << 10 /* from here libc's copy repays the call */
 };
@@ -17,13 +16,12 @@ static bool loop_agrees(const weft_loop *fixed, const weft_loop *actual) {
          agrees(fixed->dst, actual->dst) && agrees(fixed->period, actual->period);
 }
 
-/* `next` only aims a prefetch, so it need not agree. */
 static bool compiled_for(const weft_tile_args *fixed, const weft_tile_args *args) {
   return agrees(fixed->width, args->width) && loop_agrees(&fixed->outer, &args->outer) &&
          loop_agrees(&fixed->inner, &args->inner) && agrees(fixed->band, args->band) &&
          agrees(fixed->depth, args->depth) && agrees(fixed->align, args->align) &&
          agrees(fixed->ahead, args->ahead) && agrees(fixed->stream, args->stream) &&
-         agrees(fixed->block, args->block);
+         agrees(fixed->block, args->block) && agrees(fixed->next, args->next);
 }
 
 static const weft_tile *find_in(const weft_tile_set *set, uint64_t key,

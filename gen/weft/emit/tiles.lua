@@ -283,7 +283,8 @@ function tiles.interleave(b, key, args)
 end
 tiles.deinterleave = tiles.interleave
 
-for kind in ("transpose stream strided staged drained fetched picked"):gmatch("%a+") do
+local TRANSPOSES = { "transpose", "stream", "strided", "staged", "drained", "fetched", "picked" }
+for _, kind in ipairs(TRANSPOSES) do
   tiles[kind] = transposes.body
 end
 
